@@ -1,0 +1,59 @@
+"""The `earmark` command: parse, call the library, print."""
+
+import logging
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from earmark import __version__
+from earmark.cli import commands
+from earmark.errors import EarmarkError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
+    app.command(_name)(import_module(f"{commands.__name__}.{_name}").command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"earmark {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Learn your sounds from labelled recordings and find them in new audio."""
+
+
+class _Notices(logging.Handler):
+    """Prints to whatever standard error is at the time, so that notices appear above a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, then exit with 0 for success, 1 when some files failed and 2 for refused input."""
+    logger, handler = logging.getLogger("earmark"), _Notices()
+    logger.addHandler(handler)
+    try:
+        app(arguments, prog_name="earmark")
+    except (EarmarkError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename is not None
+        cause = f"{os.fsdecode(error.filename)}: {error.strerror}" if named and isinstance(error, OSError) else error
+        print(f"error: {cause}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""A module for each command, holding its `command` function. Each imports the library only when it runs."""

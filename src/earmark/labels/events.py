@@ -1,0 +1,65 @@
+"""The types behind every label format."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import overload
+
+IGNORE = "ignore"
+"""The label of a span that is left out of training and scoring."""
+
+BACKGROUND = "background"
+"""The class that a detector learns as nothing and never reports."""
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Event:
+    """A labelled sound from `onset` up to `offset`, in seconds, in the recording called `filename`."""
+
+    onset: float
+    offset: float
+    label: str
+    confidence: float | None = field(default=None, compare=False)
+    filename: str = ""
+
+
+class Events(Sequence[Event]):
+    """Events together with the recordings that were examined for them.
+
+    Attributes
+    ----------
+    durations : dict
+        Every recording examined, with events or without, and its length in seconds or None where unknown.
+        A label file that does not name its recording has the one key "".
+    """
+
+    def __init__(self, events: Iterable[Event] = (), durations: Mapping[str, float | None] | None = None) -> None:
+        self._events = tuple(events)
+        self.durations: dict[str, float | None] = dict(durations or {})
+        for event in self._events:
+            self.durations.setdefault(event.filename, None)
+
+    @overload
+    def __getitem__(self, index: int) -> Event: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Event]: ...
+    def __getitem__(self, index: int | slice) -> Event | Sequence[Event]:
+        return self._events[index]
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self._events)
+
+    def __len__(self) -> int:
+        return len(self._events)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._events == tuple(other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} events in {len(self.durations)} recordings>"
+
+    def by_recording(self) -> dict[str, list[Event]]:
+        """Return each recording's events; a recording without any has an empty list."""
+        groups: dict[str, list[Event]] = {name: [] for name in self.durations}
+        for event in self._events:
+            groups[event.filename].append(event)
+        return groups
