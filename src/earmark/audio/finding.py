@@ -1,0 +1,120 @@
+"""The recordings in the files and folders that a user names."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.errors import AudioError
+from earmark.support.console import notice
+from earmark.support.files import PathLike
+
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf"}
+    | {".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".wma", ".wv", ".amr", ".mka"}
+    | {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".mts", ".wmv"}
+)
+_SYSTEM_NAMES = frozenset(
+    {"__macosx", "$recycle.bin", "recycler", "system volume information", "lost+found", "lost.dir"}
+    | {"@eadir", "#recycle", "@recycle", "#snapshot", "thumbs.db", "desktop.ini"}
+)
+
+
+@dataclass(frozen=True, order=True)
+class AudioFile:
+    """A recording's `name` in tables, with forward slashes, and the `path` to read it from."""
+
+    name: str
+    path: Path
+
+
+def is_litter(path_or_name: PathLike) -> bool:
+    """Say whether the last part of a path is hidden, or is something that a system or an editor left behind.
+
+    Examples
+    --------
+    >>> [is_litter(name) for name in ("card/._dawn.wav", "__MACOSX", "dawn.wav")]
+    [True, True, False]
+    """
+    name = Path(path_or_name).name.lower()
+    return name in _SYSTEM_NAMES or (name.startswith((".", "~$")) and name != "..")
+
+
+def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
+    """List the recordings in files and folders, sorted by name.
+
+    Parameters
+    ----------
+    paths
+        One path or several. Folders are searched to any depth for `AUDIO_SUFFIXES`, without system litter.
+        A file is taken whatever its suffix; one that is missing among several stays listed, and fails when read.
+
+    Returns
+    -------
+    list of AudioFile
+        Each name is relative to the folder given, or is the file's own name. Where that would repeat a name,
+        parent folders are put in front. A file that is reached twice is listed once.
+    """
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    if not given:
+        raise AudioError("no audio file or folder was given")
+    if len(given) == 1 and not given[0].exists():
+        raise AudioError(f"{given[0]}: no such file or folder")
+
+    found: dict[Path, dict[str, Path]] = defaultdict(dict)
+    listed: set[Path] = set()
+    for path in given:
+        folder, names = (path, list(_walk(path))) if path.is_dir() else (path.parent, [path.name])
+        if not names and len(given) > 1:
+            notice(f"{path}: holds no audio files")
+        root = Path(os.path.normpath(folder.absolute()))
+        real_root = Path(os.path.realpath(folder))
+        for name in names:
+            if (identity := real_root / name) not in listed:
+                listed.add(identity)
+                found[root][name] = folder / name
+    if not found:
+        raise AudioError(f"{', '.join(map(str, given))}: holds no audio files, such as .wav, .flac or .mp3")
+    return _named_apart(found)
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Yield the names of the audio files under `root`, entering each folder once however links lead to it."""
+    entered: set[str] = set()
+    linked = [root]
+    # Links wait their turn, so that a folder reached both ways goes by its real name.
+    for top in linked:
+        for folder, subfolders, files in os.walk(top, onerror=_skip_folder):
+            if (real := os.path.realpath(folder)) in entered:
+                subfolders.clear()
+                continue
+            entered.add(real)
+            subfolders[:] = sorted(name for name in subfolders if not is_litter(name))
+            for link in (Path(folder, name) for name in subfolders):
+                if link.is_symlink() and not Path(real).is_relative_to(link.resolve()):
+                    linked.append(link)
+            prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+            yield from (
+                prefix + name for name in files if Path(name).suffix.lower() in AUDIO_SUFFIXES and not is_litter(name)
+            )
+
+
+def _skip_folder(error: OSError) -> None:
+    notice(f"{error.filename}: left out, because the folder cannot be read ({error.strerror})")
+
+
+def _named_apart(found: dict[Path, dict[str, Path]]) -> list[AudioFile]:
+    """Put parent folders before all the names from a root, one more at a time, until none is another root's too."""
+    depths = dict.fromkeys(found, 0)
+    while True:
+        owners = defaultdict(list)
+        for root, files in found.items():
+            parents = root.as_posix().split("/")[-depths[root] :] if depths[root] else []
+            for name, path in files.items():
+                owners["/".join([*parents, name])].append((root, path))
+        clashing = {root for rivals in owners.values() if len(rivals) > 1 for root, _ in rivals}
+        if not (growing := [root for root in clashing if depths[root] < len(root.parts)]):
+            return [AudioFile(name, path) for name in sorted(owners) for _, path in owners[name]]
+        for root in growing:
+            depths[root] += 1
