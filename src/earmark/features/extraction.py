@@ -1,0 +1,90 @@
+"""Features of an array or a file in one call."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark import audio
+from earmark.errors import InputError
+from earmark.features.spec import Spec, parse_spec
+from earmark.features.stream import FeatureStream
+from earmark.support.arrays import Floats, to_samples
+from earmark.support.files import PathLike
+
+DEFAULT_SPEC = "logmel"
+MIN_RATE_HZ, MAX_RATE_HZ = 100, 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Feature `values` of shape (n_frames, n_columns), the `times` of the frames' centres, and the columns' `names`."""
+
+    values: Floats
+    times: Floats
+    names: list[str]
+
+
+def check_rate(sample_rate: float | None) -> int:
+    """Return a sample rate as a whole number, or refuse it."""
+    if sample_rate is None or not MIN_RATE_HZ <= sample_rate <= MAX_RATE_HZ or sample_rate % 1:
+        raise InputError(
+            f"the sample rate must be a whole number from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {sample_rate}"
+        )
+    return int(sample_rate)
+
+
+def extract(samples: ArrayLike, sample_rate: int, features: str | Spec = DEFAULT_SPEC) -> Features:
+    """Compute features of audio in memory.
+
+    Parameters
+    ----------
+    samples : array, shape (n_samples,) or (n_samples, n_channels)
+        Floats with full scale at 1, or integer PCM.
+    sample_rate : int
+        In hertz.
+    features : str
+        A spec such as `"logmel+apgd(order=20)"`.
+
+    Examples
+    --------
+    >>> features = extract(np.zeros(16_000), 16_000, "logmel+apgd")
+    >>> features.values.shape, features.times[:2].tolist(), features.names[40]
+    ((39, 552), [0.025, 0.05], 'apgd_0')
+    """
+    return _collect([audio.as_mono(samples)], parse_spec(features), check_rate(sample_rate), 0.0)
+
+
+def extract_file(
+    path: PathLike,
+    features: str | Spec = DEFAULT_SPEC,
+    *,
+    rate: int | None = None,
+    channel: int | None = None,
+    start: float = 0.0,
+    duration: float | None = None,
+) -> Features:
+    """Compute features of a file, read in blocks and resampled to `rate` if one is given.
+
+    `start` and `duration` pick a stretch, in seconds; times still count from the start of the file.
+    """
+    spec, own_rate = parse_spec(features), audio.probe(path).sample_rate
+    rate = own_rate if rate is None else check_rate(rate)
+    first = to_samples(start, own_rate)
+    stop = None if duration is None else first + to_samples(duration, own_rate)
+    blocks = audio.read_blocks(path, channel=channel, start=first, stop=stop)
+    return _collect(audio.resampled(blocks, own_rate, rate), spec, rate, first / own_rate)
+
+
+def rows_of(blocks: Iterable[Floats], stream: FeatureStream) -> Iterator[Floats]:
+    """Yield the rows of a whole recording, a block at a time."""
+    yield from map(stream.push, blocks)
+    yield stream.finish()
+
+
+def _collect(blocks: Iterable[Floats], spec: Spec, sample_rate: int, start_s: float) -> Features:
+    stream = FeatureStream(spec, sample_rate)
+    parts = [rows for rows in rows_of(blocks, stream) if len(rows)]
+    values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return Features(values, start_s + stream.grid.centres(np.arange(len(values))), spec.names())

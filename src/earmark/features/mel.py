@@ -1,0 +1,118 @@
+"""Log mel-band energies and their cepstrum, as librosa defines them with `center=False` and `top_db=None`."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from earmark.errors import InputError
+from earmark.features.base import Feature, Grid
+from earmark.features.cosine import cosine_transform
+from earmark.support.arrays import Floats, Ints
+from earmark.support.compiled import kernel
+
+FLOOR_DB = -100.0
+"""The level of digital silence. It is fixed: a floor set from the loudest frame would need the whole recording."""
+
+MAX_BANDS = 512
+_BLOCK_SAMPLES = 1 << 16  # windowed frames and their spectra stay in the processor's cache
+
+# Slaney's mel scale is linear up to 1 kHz, which is 15 mel, and logarithmic above.
+_KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / np.log(6.4)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogMel(Feature):
+    """The power in `bands` triangular mel bands from `fmin` to `fmax` Hz, in decibels."""
+
+    name: ClassVar[str] = "logmel"
+    version: ClassVar[int] = 1
+
+    bands: int = 40
+    fmin: float = 0.0
+    fmax: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_within("bands", 1, MAX_BANDS)
+
+    def grid(self, sample_rate: int) -> Grid:
+        if not 0 <= self.fmin < self._top_hz(sample_rate) <= sample_rate / 2:
+            raise InputError(
+                f"{self.name}: fmin must be below fmax, both from 0 to {sample_rate / 2:g} Hz at this sample rate"
+            )
+        return super().grid(sample_rate)
+
+    def columns(self) -> list[str]:
+        return [f"logmel_{band}" for band in range(self.bands)]
+
+    def compute(self, samples: Floats, grid: Grid) -> Floats:
+        from scipy.fft import rfft
+
+        window, weights, spans = _analysis(self, grid)
+        frames = grid.frames(samples)
+        power = np.empty((len(frames), self.bands), np.float32)
+        step = max(8, _BLOCK_SAMPLES // grid.frame_samples // 8 * 8)
+        for first in range(0, len(frames), step):
+            spectra = rfft(frames[first : first + step] * window)
+            _band_power(spectra.view(np.float32), weights, spans, power[first : first + step])
+        return np.float32(10) * np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10))))
+
+    def edges_hz(self, sample_rate: int) -> Floats:
+        """Return the corners of the triangles: band `i` rises from corner `i`, peaks at `i + 1` and ends at `i + 2`."""
+        ends = np.array([self.fmin, self._top_hz(sample_rate)]) / _KNEE_HZ
+        low, high = np.minimum(ends, 1) * _KNEE_MEL + np.log(np.maximum(ends, 1)) * _MELS_PER_NEPER
+        mels = np.linspace(low, high, self.bands + 2)
+        corners: Floats = np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp((mels - _KNEE_MEL) / _MELS_PER_NEPER))
+        return corners * _KNEE_HZ
+
+    def _top_hz(self, sample_rate: int) -> float:
+        return sample_rate / 2 if self.fmax is None else self.fmax
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mfcc(LogMel):
+    """The first `n` coefficients of the orthonormal DCT-II of `logmel`."""
+
+    name: ClassVar[str] = "mfcc"
+
+    n: int = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_within("n", 1, self.bands)
+
+    def columns(self) -> list[str]:
+        return [f"mfcc_{index}" for index in range(self.n)]
+
+    def compute(self, samples: Floats, grid: Grid) -> Floats:
+        return cosine_transform(super().compute(samples, grid), 0, self.n)
+
+
+@lru_cache(maxsize=16)
+def _analysis(feature: LogMel, grid: Grid) -> tuple[Floats, Floats, Ints]:
+    """Return the periodic Hamming window, all bands' weights end to end, and each band's first and last bin."""
+    corners = feature.edges_hz(grid.sample_rate)
+    hz = np.fft.rfftfreq(grid.frame_samples, 1 / grid.sample_rate)
+    spans = np.searchsorted(hz, np.c_[corners[:-2], corners[2:]])
+    weights = [
+        np.interp(hz[first:last], corners[band : band + 3], [0, 2 / (corners[band + 2] - corners[band]), 0])
+        for band, (first, last) in enumerate(spans)
+    ]
+    window = np.hamming(grid.frame_samples + 1)[:-1]
+    return window.astype(np.float32), np.concatenate(weights).repeat(2).astype(np.float32), 2 * spans
+
+
+@kernel
+def _band_power(spectra: Floats, weights: Floats, spans: Ints, power: Floats) -> None:
+    for frame in range(len(spectra)):
+        used = 0
+        for band in range(len(spans)):
+            parts = spectra[frame, spans[band, 0] : spans[band, 1]]
+            slope = weights[used : used + len(parts)]
+            total = np.float32(0)
+            for index in range(len(parts)):
+                total += slope[index] * parts[index] * parts[index]
+            power[frame, band] = total
+            used += len(parts)
