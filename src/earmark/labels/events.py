@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import overload
 
 IGNORE = "ignore"
@@ -13,13 +14,19 @@ BACKGROUND = "background"
 
 @dataclass(frozen=True, order=True, slots=True)
 class Event:
-    """A labelled sound from `onset` up to `offset`, in seconds, in the recording called `filename`."""
+    """A labelled sound from `onset` up to `offset`, in seconds, in the recording called `filename`.
+
+    `band_hz` is the (lowest, highest) frequency of a box drawn on a spectrogram. `line` is where the event stands in
+    its label file, for messages.
+    """
 
     onset: float
     offset: float
     label: str
     confidence: float | None = field(default=None, compare=False)
     filename: str = ""
+    band_hz: tuple[float, float] | None = field(default=None, compare=False, repr=False)
+    line: int | None = field(default=None, compare=False, repr=False)
 
 
 class Events(Sequence[Event]):
@@ -30,6 +37,10 @@ class Events(Sequence[Event]):
     durations : dict
         Every recording examined, with events or without, and its length in seconds or None where unknown.
         A label file that does not name its recording has the one key "".
+    sources : dict
+        The label file that each recording's events were read from.
+    folds, groups : dict
+        The fold and the source group of each recording, where a table states them.
     """
 
     def __init__(self, events: Iterable[Event] = (), durations: Mapping[str, float | None] | None = None) -> None:
@@ -37,6 +48,9 @@ class Events(Sequence[Event]):
         self.durations: dict[str, float | None] = dict(durations or {})
         for event in self._events:
             self.durations.setdefault(event.filename, None)
+        self.sources: dict[str, Path] = {}
+        self.folds: dict[str, str] = {}
+        self.groups: dict[str, str] = {}
 
     @overload
     def __getitem__(self, index: int) -> Event: ...

@@ -1,0 +1,7 @@
+"""Recordings paired with their labels, and the ways to split them."""
+
+from earmark.datasets.dataset import Dataset, Recording, Task
+from earmark.datasets.loading import load_dataset
+from earmark.datasets.splits import split_groups
+
+__all__ = ["Dataset", "Recording", "Task", "load_dataset", "split_groups"]

@@ -1,0 +1,87 @@
+"""Audacity's label tracks, and the other tables without a header, whose columns are known by their places."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from earmark.labels.dcase import read_table
+from earmark.labels.events import Event, Events
+from earmark.labels.names import is_audio_name
+from earmark.labels.spreadsheet import tabbed_line
+from earmark.labels.tables import DELIMITERS, TITLE_LINES, Row, filled_lines, first_time, split_line, table_of
+from earmark.labels.text import NotLabelsError, fault, number_text, to_number
+
+_ADD_HEADER = "give the table a header such as: filename, onset, offset, label"
+
+
+def read_track(path: Path, text: str) -> Events:
+    """Return the events of rows that are `[filename [scene]] onset offset [label [confidence]]`."""
+    if next(filled_lines(path, text), None) is None:
+        return Events(durations={"": None})
+    delimiter, header, first = _layout(path, text)
+    table = table_of(path, delimiter, [*header, "low", "high"], _rows(path, text, delimiter, header, first), None)
+    table.escaped = False
+    return read_table(table)
+
+
+def _layout(path: Path, text: str) -> tuple[str, list[str], int]:
+    """Return the delimiter, the columns and the line number of the first row with times."""
+    lines = (row for row in filled_lines(path, text) if not is_audio_name(row[1].strip(" " + DELIMITERS)))
+    for number, line in islice(lines, TITLE_LINES):
+        for delimiter in "\t" if "\t" in line else DELIMITERS + " ":
+            cells = split_line(line, delimiter)
+            start = first_time(cells)
+            named = is_audio_name(cells[0])
+            if start is None or (delimiter in ", " and start and not named and start + 2 != len(cells) > 3):
+                continue
+            if start == 0 or (start == 1 and (named or any(cells[3:]))):
+                return delimiter, ["filename", "onset", "offset", "label", "confidence"][1 - start :], number
+            if start == 1:
+                return delimiter, ["label", "onset", "offset"], number
+            if start == 2 and named and any(cells[4:]):
+                return delimiter, ["filename", "scene", "onset", "offset", "label", "kind", "source"], number
+            if named:
+                raise fault(path, number, f"the order of the columns is unclear; {_ADD_HEADER}")
+    if (
+        next(iter(islice((row for row in filled_lines(path, text) if not is_audio_name(row[1].strip())), 1)), None)
+        is None
+    ):
+        return "\t", ["filename", "onset", "offset", "label"], 0
+    raise NotLabelsError(f"{path}: has no line with an onset and an offset in seconds, and no header that names them")
+
+
+def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) -> Iterator[Row]:
+    """Yield each row with the frequency range that Audacity writes on the line under it."""
+    held: Row | None = None
+    for number, line in filled_lines(path, text):
+        cells = split_line(line, delimiter)
+        if delimiter == " " and header[0] == "onset":
+            cells = [*cells[:2], " ".join(cells[2:]).strip()]
+        if line.startswith("#") and not is_audio_name(cells[0]):
+            continue
+        if number < first and not is_audio_name(cells[0]):
+            # A title is passed over, but not a spoilt row, nor a header whose third column might be a duration.
+            if delimiter != " " and (to_number(cells[0]) is not None or (len(cells) > 2 and all(cells[:3]))):
+                raise fault(path, number, f"is neither an event nor a known header; mend it, or {_ADD_HEADER}")
+        elif cells[0] == "\\" and held is not None:
+            held[1][-2:] = [*cells, "", ""][1:3]
+        else:
+            extra = cells[header.index("confidence") :] if "confidence" in header else []
+            if any(cells[len(header) :]) or (any(extra) and to_number(extra[0]) is None):
+                raise fault(path, number, f"has more cells than expected; {_ADD_HEADER}")
+            if header[0] == "filename" and not any(cells[1:]) and not is_audio_name(cells[0]):
+                raise fault(path, number, "is neither an event nor the name of a recording")
+            if held is not None:
+                yield held
+            held = number, [*cells, *[""] * len(header)][: len(header)] + ["", ""]
+    if held is not None:
+        yield held
+
+
+def write_track(file: TextIO, events: Iterable[Event]) -> None:
+    """Write one recording's events as Audacity imports them."""
+    for event in events:
+        file.write(tabbed_line([number_text(event.onset), number_text(event.offset), event.label]))
+        if event.band_hz is not None:
+            file.write(tabbed_line(["\\", *map(number_text, event.band_hz)]))

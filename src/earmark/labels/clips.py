@@ -1,0 +1,66 @@
+"""Tables that give each clip one label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.labels.names import is_audio_name
+from earmark.labels.spellings import merge_spellings
+from earmark.labels.tables import DELIMITERS, Table, filled_lines, find_table, split_line, table_of
+from earmark.labels.text import fault, read_text
+from earmark.support.files import PathLike
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A row of a clip table. The `label` is empty for an unlabelled clip; `foreground` is UrbanSound8K's salience."""
+
+    filename: str
+    label: str
+    fold: str | None
+    group: str | None
+    line: int
+    foreground: bool = True
+
+
+def clip_table(path: Path, label_column: str | None = None) -> Table | None:
+    """Return the table in a file if it labels whole clips, and None if it holds anything else."""
+    if path.suffix.lower() == ".jams":
+        return None
+    text = read_text(path)
+    table = find_table(path, text, label_column)
+    if table is None:
+        return _without_header(path, text)
+    # UrbanSound8K's start and end say where each clip was cut from a longer recording.
+    timed = any(map(table.has, ["onset", "offset"])) and table.named("slicefilename") is None
+    return table if table.has("filename") and table.has("label") and not timed else None
+
+
+def _without_header(path: Path, text: str) -> Table | None:
+    _, first = next(filled_lines(path, text), (0, ""))
+    for delimiter in DELIMITERS:
+        cells = split_line(first, delimiter)
+        if len(cells) == 2 and is_audio_name(cells[0]) and cells[1]:
+            rows = [(number, split_line(line, delimiter)) for number, line in filled_lines(path, text)]
+            if all(len(cells) <= 2 for _, cells in rows):
+                return table_of(path, delimiter, ["filename", "label"], iter(rows), None)
+    return None
+
+
+def read_clips(path: PathLike, *, label_column: str | None = None) -> list[Clip]:
+    """Return the rows of a table with the columns `filename` and `label`, and perhaps `fold` and `group`."""
+    table = clip_table(Path(path), label_column)
+    if table is None:
+        raise fault(Path(path), None, "is not a table of clips, which has the columns filename and label and no times")
+    table.check_label_column()
+    names, labels = table.texts("filename"), table.texts("label")
+    if "" in names:
+        raise table.fault(names.index(""), "has no file name")
+    if table.named("eventlabels") is not None or table.named("labels") is not None:
+        for row in (row for row, label in enumerate(labels) if "," in label):
+            raise table.fault(row, f"{names[row]} has several labels and no times, but a clip takes one label")
+    classes = merge_spellings(labels, source=path)
+    rows = zip(names, labels, *map(table.texts, ["fold", "group", "salience"]), table.lines, strict=True)
+    return [
+        Clip(name, classes[label], fold or None, group or None, line, salience != "2")
+        for name, label, fold, group, salience, line in rows
+    ]

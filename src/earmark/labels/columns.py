@@ -1,0 +1,51 @@
+"""The names that people and programs give to the columns of a label table."""
+
+import re
+
+# Each role lists its names in ranks, split by "|". The first rank that a table has wins.
+_NAMES = {
+    "filename": "filename slicefilename | file audiofile audiofilename soundfile wavfile fname infile | filepath path"
+    " audiopath | recording recordingname audio clip wav | beginfile | beginpath",
+    "onset": "onset onsettime eventonset begintime | start starttime begin tstart tmin timestart from",
+    "offset": "endtime | offset offsettime eventoffset | end stop stoptime finish tend tmax timeend to",
+    "duration": "duration eventduration | length dur deltatime",
+    "label": "eventlabel label | annotation species class classname classlabel category soundevent | commonname"
+    " | speciescode | scientificname | event sound tag | scenelabel",
+    "confidence": "confidence | probability prob",
+    "low": "lowfreq lowfrequency freqlow minfreq fmin low",
+    "high": "highfreq highfrequency freqhigh maxfreq fmax high",
+    "fold": "fold",
+    "group": "group | srcfile fsid",
+    "salience": "salience",
+    "selection": "selection",
+    "view": "view channel",
+    "file_offset": "fileoffset",
+}
+_ROLES = {
+    name: (role, rank)
+    for role, ranks in _NAMES.items()
+    for rank, names in enumerate(ranks.split("|"))
+    for name in names.split()
+}
+_UNITS = {"": 1.0, "ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "min": 60.0, "minutes": 60.0, "khz": 1e3}
+_UNITS |= dict.fromkeys(["s", "sec", "secs", "seconds", "inseconds", "hz", "hhmmss", "hmmss", "hmmsss", "mmss"], 1.0)
+_KNOWN = {name + unit: (*role, scale) for unit, scale in reversed(_UNITS.items()) for name, role in _ROLES.items()}
+
+
+def column_key(name: str) -> str:
+    """Return a column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def role_of(name: str, label_column: str | None = None) -> tuple[str, int, float] | None:
+    """Return a column's role, its rank among the names for that role, and the factor to seconds or hertz.
+
+    Examples
+    --------
+    >>> role_of("Start time (ms)"), role_of("Notes")
+    (('onset', 1, 0.001), None)
+    """
+    key = column_key(name)
+    if label_column is not None and key == column_key(label_column):
+        return "label", -1, 1.0
+    return _KNOWN.get(key)

@@ -1,0 +1,83 @@
+"""Label files as text, and the numbers in them."""
+
+import math
+import re
+from pathlib import Path
+
+from earmark.errors import LabelError
+
+MAX_FILE_BYTES = 100_000_000
+"""The largest label file that is read: some two million events."""
+
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d*)?)", re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
+TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""A number whose one mark could be a decimal mark or could group thousands."""
+
+
+class NotLabelsError(LabelError):
+    """A file that holds no labels at all, such as a README, as opposed to labels with a fault."""
+
+
+def fault(path: Path, line: int | None, cause: str) -> LabelError:
+    """Return the error for one line of a label file."""
+    return LabelError(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
+
+
+def quoted(text: str) -> str:
+    """Return a user's text short enough, and on one line, for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def read_text(path: Path) -> str:
+    """Return the text of a file saved as UTF-8, UTF-16 or Windows-1252, with every line ending in a line feed."""
+    from charset_normalizer import from_bytes
+
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > MAX_FILE_BYTES
+            data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)  # A pipe has no size.
+    except OSError as error:
+        raise fault(path, None, f"cannot be read: {error.strerror}") from error
+    if too_large or len(data) > MAX_FILE_BYTES:
+        raise fault(path, None, f"is past the limit of {MAX_FILE_BYTES // 10**6} MB for a label file; split it")
+    # A table is not prose, so its statistics mislead. With the smallest sample, the first encoding that fits wins.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings).best()
+    if match is None or "\0" in str(match):
+        raise NotLabelsError(f"{path}: is not a text file; save labels as CSV or text in UTF-8")
+    return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def to_number(text: str) -> float | None:
+    """Return the value of a number or of a time written as h:mm:ss or m:ss, or None if it is neither.
+
+    Examples
+    --------
+    >>> [to_number(text) for text in ("1,5", "1:02:03.5", "2.5 s", "1,234.5", "NA")]
+    [1.5, 3723.5, 2.5, 1234.5, None]
+    """
+    text = text.removesuffix("s").strip()
+    if len(text) > 64:
+        return None
+    if (grouped := _THOUSANDS.fullmatch(text)) and not TWO_READINGS.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
+    if clock := _CLOCK.fullmatch(text):
+        return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3]), 9)
+    return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
+
+
+def number_text(value: float | None) -> str:
+    """Return a number to nine decimal places, without needless zeros or an exponent.
+
+    Examples
+    --------
+    >>> number_text(0.1 + 0.2), number_text(2), number_text(1e-6), number_text(None)
+    ('0.3', '2.0', '0.000001', '')
+    """
+    if value is None:
+        return ""
+    text = f"{value:.9f}".rstrip("0")
+    return text + "0" if text.endswith(".") else text
