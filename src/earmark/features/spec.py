@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args
 
 from earmark.errors import InputError
 from earmark.features.base import Feature, Grid
@@ -20,6 +20,7 @@ _HOMES = {
     "apgd-dct": ("apgd", "ApgdDct"),
     "ins": ("ins", "Ins"),
     "log-ins": ("ins", "LogIns"),
+    "encoder": ("encoder", "Encoder"),
 }
 _MEMBER = re.compile(r"\s*([\w-]+)\s*(?:\((.*?)\)\s*)?(?:\+(?!\s*$)|$)")
 
@@ -71,30 +72,31 @@ def settings(feature: Feature) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def feature_type(name: str) -> type[Feature]:
-    """Return the class of the feature called `name`."""
+def graph_of(feature: Feature) -> bytes:
+    """Return the network that a feature carries, which is empty for all but an encoder."""
+    return getattr(feature, "graph", b"")
+
+
+def make_feature(name: str, given: dict[str, Any], graph: bytes = b"") -> Feature:
+    """Build a feature from its settings, given as text or numbers, and refuse unknown ones."""
     if name not in _HOMES:
         guess = "".join(f"; did you mean {match}?" for match in get_close_matches(name, _HOMES, n=1))
         raise InputError(f"unknown feature {name!r}: the features are {', '.join(_HOMES)}{guess}")
     module, attribute = _HOMES[name]
-    kind: type[Feature] = getattr(import_module(f"earmark.features.{module}"), attribute)
-    return kind
-
-
-def typed_settings(kind: type[Feature], given: dict[str, Any]) -> dict[str, Any]:
-    """Convert settings, given as text or numbers, to the types that the feature takes, and refuse unknown ones."""
-    known = [field.name for field in fields(kind) if field.repr]
-    hints, typed = get_type_hints(kind), {}
+    kind = getattr(import_module(f"earmark.features.{module}"), attribute)
+    known = {field.name: field.type for field in fields(kind) if field.repr}
+    typed: dict[str, Any] = {"graph": graph} if name == "encoder" else {}
     for key, value in given.items():
         if key not in known:
-            raise InputError(f"{kind.name} has no setting {key!r}; its settings are {', '.join(known)}")
-        convert = (get_args(hints[key]) or [hints[key]])[0]
+            raise InputError(f"{name} has no setting {key!r}; its settings are {', '.join(known)}")
+        convert: Any = (get_args(known[key]) or [known[key]])[0]
         try:
             typed[key] = convert(str(value))
         except ValueError:
             expected = "a whole number" if convert is int else "a number"
-            raise InputError(f"{kind.name}: {key} must be {expected}, not {value!r}") from None
-    return typed
+            raise InputError(f"{name}: {key} must be {expected}, not {value!r}") from None
+    feature: Feature = kind(**typed)
+    return feature
 
 
 def parse_spec(text: str | Spec) -> Spec:
@@ -113,17 +115,22 @@ def parse_spec(text: str | Spec) -> Spec:
         match = _MEMBER.match(text, position)
         if not match:
             raise InputError(f"cannot read the feature spec {text!r}; write it like logmel+apgd(order=20)")
-        kind = feature_type(match[1].lower())
-        members.append(kind(**typed_settings(kind, _split_settings(kind.name, match[2] or ""))))
+        members.append(_parse_member(match[1].lower(), match[2] or ""))
         position = match.end()
     return Spec(tuple(members))
 
 
-def _split_settings(name: str, text: str) -> dict[str, str]:
+def _parse_member(name: str, text: str) -> Feature:
+    graph = b""
+    if name == "encoder":
+        from earmark.features.encoder import fetch_graph
+
+        source, *rest = re.split(r",(?=\s*\w+\s*=)", text, maxsplit=1)  # a path may hold commas too
+        graph, text = fetch_graph(source.strip(" \"'")), "".join(rest)
     given: dict[str, str] = {}
     for part in filter(str.strip, text.split(",")):
         key, equals, value = (piece.strip() for piece in part.partition("="))
         if not equals or key in given:
             raise InputError(f"{name}: give each setting once, as name=value, not {part.strip()!r}")
         given[key] = value
-    return given
+    return make_feature(name, given, graph)

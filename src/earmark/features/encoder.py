@@ -1,0 +1,111 @@
+"""Embeddings from a pretrained ONNX network that takes a waveform."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from earmark import audio
+from earmark.errors import InputError, ModelError
+from earmark.features.base import Feature, Grid
+from earmark.support.arrays import Floats, to_samples
+from earmark.support.extras import needs_extra
+from earmark.support.graph import open_graph, run_graph
+
+MAX_GRAPH_BYTES = 1 << 30
+_YAMNET_WIDTH = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoder(Feature):
+    """A network's embedding of each frame. The defaults are YAMNet's.
+
+    The network is run on one frame at a time and its output is averaged over time. So whatever it pads or however
+    far it looks, a row depends on its own frame alone.
+
+    Attributes
+    ----------
+    rate : int
+        The sample rate that the network expects.
+    output : str or None
+        The name or index of the output that holds the embeddings, with their values on its last axis.
+    """
+
+    name: ClassVar[str] = "encoder"
+    version: ClassVar[int] = 1
+
+    frame: float = 0.975
+    hop: float | None = 0.48
+    rate: int = 16_000
+    output: str | None = None
+    graph: bytes = field(repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_within("rate", 1000, 500_000)
+
+    def columns(self) -> list[str]:
+        return [f"encoder_{index}" for index in range(self._width)]
+
+    def compute(self, samples: Floats, grid: Grid) -> Floats:
+        return np.stack([self._embed(frame, grid.sample_rate) for frame in grid.frames(samples)])
+
+    def _embed(self, frame: Floats, sample_rate: int) -> Floats:
+        waveform = np.zeros(to_samples(self.frame, self.rate), np.float32)
+        resampled = np.concatenate(list(audio.resampled([frame], sample_rate, self.rate)))[: len(waveform)]
+        waveform[: len(resampled)] = resampled
+        batch_axes = (1,) * (len(open_graph(self.graph).get_inputs()[0].shape) - 1)
+        embeddings = run_graph(self.graph, waveform.reshape(*batch_axes, -1), self._output)
+        if not (embeddings.ndim and embeddings.size and np.isfinite(embeddings).all()):
+            raise ModelError(f"encoder: output {self._output!r} is empty or not finite; check frame and output")
+        row: Floats = embeddings.reshape(-1, embeddings.shape[-1]).mean(axis=0, dtype=np.float32)
+        return row
+
+    @cached_property
+    def _width(self) -> int:
+        return len(self._embed(np.zeros(1, np.float32), self.rate))
+
+    @cached_property
+    def _output(self) -> str:
+        outputs = open_graph(self.graph).get_outputs()
+        names: list[str] = [output.name for output in outputs]
+        if self.output is not None:
+            choices = [[name for index, name in enumerate(names) if self.output in (name, str(index))]]
+        else:
+            yamnet = [output.name for output in outputs if output.shape[-1:] == [_YAMNET_WIDTH]]
+            choices = [names, yamnet, [name for name in names if "embed" in name.lower()]]
+        for choice in choices:
+            if len(choice) == 1:
+                return choice[0]
+        raise InputError(f"encoder: say which output holds the embeddings with output=NAME, one of {', '.join(names)}")
+
+
+def fetch_graph(source: str) -> bytes:
+    """Read a network from a path, or from Hugging Face for `hf:OWNER/NAME/FILE`."""
+    if not source:
+        raise InputError("encoder needs a network: write encoder(PATH) or encoder(hf:OWNER/NAME/FILE)")
+    path = _download(source) if source.startswith("hf:") else Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(f"{source}: no such file for the encoder")
+    if path.stat().st_size > MAX_GRAPH_BYTES:
+        raise InputError(f"{source}: an encoder may be at most {MAX_GRAPH_BYTES >> 20} MiB")
+    graph = path.read_bytes()
+    try:
+        open_graph(graph)
+    except ModelError as error:
+        raise ModelError(f"{source}: {error}") from None
+    return graph
+
+
+def _download(source: str) -> Path:
+    parts = source.removeprefix("hf:").split("/", 2)
+    if len(parts) < 3 or not all(parts):
+        raise InputError(f"{source}: write a Hugging Face file as hf:OWNER/NAME/FILE")
+    with needs_extra("hub", "an encoder from Hugging Face"):
+        from huggingface_hub import hf_hub_download
+    try:
+        return Path(hf_hub_download("/".join(parts[:2]), parts[2]))
+    except Exception as error:  # the hub's, its HTTP client's and the file system's errors share no other base
+        raise InputError(f"{source}: cannot be downloaded: {' '.join(str(error).split())[:300]}") from None
