@@ -1,0 +1,51 @@
+"""Metrics for clips that have one label each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from earmark.metrics.counts import macro_f1, rates, ratio, tally
+from earmark.support.arrays import Floats, Ints
+
+
+def confusion_matrix(reference: Sequence[str], estimate: Sequence[str], classes: Sequence[str]) -> Ints:
+    """Return how many clips of each true class (rows) were given each class (columns).
+
+    Examples
+    --------
+    >>> confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"], ["cat", "dog"]).tolist()
+    [[1, 1], [0, 1]]
+    """
+    index = {name: position for position, name in enumerate(classes)}
+    pairs = [(index[true], index[given]) for true, given in zip(reference, estimate, strict=True)]
+    rows, columns = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+    return tally(rows, columns, (len(classes), len(classes))).astype(np.int64)
+
+
+def accuracy(confusion: Ints | Floats) -> Floats:
+    """Return the share of clips that are right, for matrices in the last two axes."""
+    return ratio(confusion.diagonal(0, -2, -1).sum(-1), confusion.sum((-2, -1)))
+
+
+def balanced_accuracy(confusion: Ints | Floats) -> Floats:
+    """Return the mean recall of the classes that have clips, for matrices in the last two axes."""
+    sizes = confusion.sum(-1)
+    return ratio(ratio(confusion.diagonal(0, -2, -1), sizes).sum(-1), (sizes > 0).sum(-1))
+
+
+def clip_scores(reference: Sequence[str], estimate: Sequence[str | None]) -> dict[str, Any]:
+    """Return the clip metrics as plain values. A clip whose estimate is None was given no label, and is wrong."""
+    classes = sorted({label for label in (*reference, *estimate) if label is not None})
+    confusion = confusion_matrix(reference, [label or "" for label in estimate], [*classes, ""])
+    hits = confusion.diagonal()
+    outcomes = np.stack([hits, confusion.sum(0) - hits, confusion.sum(1) - hits])[:, :-1]
+    return {
+        "clips": len(reference),
+        "unanswered": int(confusion[:, -1].sum()),
+        "accuracy": float(accuracy(confusion)),
+        "balanced_accuracy": float(balanced_accuracy(confusion)),
+        "macro_f1": float(macro_f1(*outcomes)),
+        "classes": {name: rates(*row) for name, row in zip(classes, outcomes.T, strict=True)},
+        "confusion": {"classes": classes, "matrix": confusion[:-1, :-1].tolist()},
+    }
