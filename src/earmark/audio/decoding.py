@@ -2,9 +2,10 @@
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,9 +15,13 @@ import soundfile
 from earmark.audio.channels import Block
 
 BLOCK_SAMPLES = 1 << 16
+CUT_SHORT = "is truncated"
 # These codings keep no state from one sample to the next. FLAC reports itself as PCM, and also seeks exactly.
 _EXACT_SEEKING = {"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW", "ALAW"}
 _FITS_INT16 = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}
+# libsndfile shortens a truncated AIFF, AU, W64 or Ogg file to what is there, and says so only in its log.
+_LOGGED_SIZE = re.compile(r"^ *(?:SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_LOGGED_BREAK = re.compile(r"Last page lacks an end-of-stream bit")
 
 
 class Decoder(Protocol):
@@ -26,10 +31,10 @@ class Decoder(Protocol):
     channels: int
     format: str
     seekable: bool
-    stated_samples: int | None
+    comment: str
 
-    def trusts_length(self) -> bool:
-        """Say whether `stated_samples` can be believed without decoding them all."""
+    def measure(self) -> tuple[int, str | None]:
+        """Return the number of samples that are really there, and what is wrong with the file if anything is."""
 
     def blocks(self, start: int, block_samples: int) -> Iterator[Block]:
         """Yield blocks of at most `block_samples` until the audio ends or breaks off.
@@ -45,6 +50,16 @@ class Repair:
     header: bytes
     start: int
     stop: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file's own bytes say of how to decode it, what is wrong with it, and its metadata by chunk name."""
+
+    repair: Repair | None = None
+    flaw: str | None = None
+    notes: dict[bytes, bytes] = field(default_factory=dict)
+    needs_media: bool = False
 
 
 class _RepairedFile(io.RawIOBase):
@@ -81,21 +96,28 @@ class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
 class Sndfile:
     """A `Decoder` for the formats that libsndfile reads."""
 
-    def __init__(self, sound: _SoundFile) -> None:
-        self._sound = sound
+    def __init__(self, sound: _SoundFile, reopen: Callable[[], AbstractContextManager[Decoder]]) -> None:
+        self._sound, self._reopen = sound, reopen
         self.sample_rate: int = sound.samplerate
         self.channels: int = sound.channels
         self.format: str = f"{sound.format} {sound.subtype}"
         self.seekable: bool = sound.subtype in _EXACT_SEEKING
-        self.stated_samples: int | None = sound.frames if sound.frames < 2**62 else None
+        self.comment: str = sound.comment
+        # NumPy converts 16-bit samples several times faster than libsndfile does; wider ones gain nothing.
         self._dtype = np.int16 if sound.subtype in _FITS_INT16 else np.float32
         self._at = 0
 
-    def trusts_length(self) -> bool:
-        """Say whether `stated_samples` can be believed without decoding them all."""
-        if self.stated_samples and self._sound.format == "FLAC":
-            return any(len(block) for block in self.blocks(self.stated_samples - 1, 1))
-        return self.stated_samples is not None
+    def measure(self) -> tuple[int, str | None]:
+        """Return the stated length, or count the samples if it is unknown or is a FLAC's whose end is missing."""
+        stated = self._sound.frames
+        known = 0 < stated < 2**62
+        if known and (self._sound.format != "FLAC" or next(self.blocks(stated - 1, 1), None) is not None):
+            log = self._sound.extra_info
+            short = _LOGGED_BREAK.search(log) or any(int(said) > int(real) for said, real in _LOGGED_SIZE.findall(log))
+            return stated, CUT_SHORT if short else None
+        # A failed seek leaves the decoder unusable.
+        with self._reopen() as fresh:
+            return sum(map(len, fresh.blocks(0, BLOCK_SAMPLES))), CUT_SHORT if known else None
 
     def blocks(self, start: int, block_samples: int) -> Iterator[Block]:
         """Yield blocks until a read comes back empty or fails; `SoundFile.blocks` would invent the rest."""
@@ -132,4 +154,4 @@ def open_sndfile(path: Path, repair: Repair | None) -> Iterator[Decoder]:
         file = stack.enter_context(path.open("rb"))
         # libsndfile closes a descriptor that it fails to open, even when told not to.
         source = _RepairedFile(file, repair) if repair else os.dup(file.fileno())
-        yield Sndfile(stack.enter_context(_SoundFile(source)))
+        yield Sndfile(stack.enter_context(_SoundFile(source)), lambda: open_sndfile(path, repair))

@@ -10,10 +10,13 @@ from earmark.errors import AudioError
 from earmark.support.console import notice
 from earmark.support.files import PathLike
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf"}
-    | {".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".wma", ".wv", ".amr", ".mka"}
+MEDIA_SUFFIXES = frozenset(
+    {".m4a", ".aac", ".mp2", ".wma", ".wv", ".amr", ".mka"}
     | {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".mts", ".wmv"}
+)
+AUDIO_SUFFIXES = MEDIA_SUFFIXES.union(
+    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf"},
+    {".ogg", ".oga", ".opus", ".mp3"},
 )
 _SYSTEM_NAMES = frozenset(
     {"__macosx", "$recycle.bin", "recycler", "system volume information", "lost+found", "lost.dir"}

@@ -1,5 +1,6 @@
 """What a recording holds, and how to open it. Each file is examined once, so each notice is given once."""
 
+import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,19 +8,46 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 import soundfile
 
-from earmark.audio.decoding import BLOCK_SAMPLES, Decoder, open_sndfile
-from earmark.audio.limits import check_rate
+from earmark.audio.decoding import Decoder, Layout, open_sndfile
+from earmark.audio.finding import MEDIA_SUFFIXES
+from earmark.audio.limits import MAX_CHANNELS, check_rate
 from earmark.audio.media import open_media
+from earmark.audio.mp3 import mp3_layout
+from earmark.audio.start_time import start_time
+from earmark.audio.wav import wav_layout
 from earmark.errors import AudioError
+from earmark.support.console import notice
 from earmark.support.files import PathLike
+
+# Files are known by their first bytes, since phones and people give them the wrong suffix.
+_WAV = re.compile(rb"(RIFF|RF64)....WAVE", re.DOTALL)
+_MPEG = re.compile(rb"\xff[\xe0-\xff]")
+_SNDFILE = re.compile(rb"fLaC|FORM|riff|RIFX|\.snd")
+_MEDIA = re.compile(rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI |0&\xb2u|#!AMR|wvpk", re.DOTALL)
+_OGG_SOUND = re.compile(rb"\x01vorbis|OpusHead")
+_OGG_PAGE = re.compile(rb"OggS\x00[\x00-\x07].{8}(.{4})", re.DOTALL)
+_OGG_PAGE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class AudioInfo:
-    """What a recording holds."""
+    """What a recording holds.
+
+    Attributes
+    ----------
+    n_samples, duration_s
+        The length of the audio that is really there, whatever the header says.
+    start_time
+        When recording began, if the file or its name says. It has a time zone only if one is stated.
+    format
+        The container and the coding, such as "WAV PCM_16".
+    seekable
+        Whether reading can start at an exact sample without decoding all that comes before.
+    """
 
     path: Path
     sample_rate: int
@@ -41,7 +69,15 @@ class Source:
 
 
 def probe(path: PathLike) -> AudioInfo:
-    """Describe a recording."""
+    """Describe a recording, with a notice if it is truncated or unfinished.
+
+    Raises
+    ------
+    AudioError
+        If the file is missing, empty, not audio or beyond the limits.
+    MissingExtraError
+        If it needs the `[media]` extra, and that is not installed.
+    """
     return examine(path).info
 
 
@@ -72,12 +108,44 @@ def explained(path: Path) -> Iterator[None]:
 
 @lru_cache(maxsize=1 << 17)
 def _examine(path: Path, size: int, version: object) -> Source:
-    opener = partial(open_media, path) if path.suffix.lower() in {".m4a", ".mp4"} else partial(open_sndfile, path, None)
+    """Look into a file; `version` is there only to keep a changed file out of the cache."""
+    with path.open("rb") as file:
+        layout = _layout(path, file, size)
+    opener = (
+        partial(open_media, path, layout.flaw) if layout.needs_media else partial(open_sndfile, path, layout.repair)
+    )
     with opener() as decoder:
         check_rate(decoder.sample_rate, path)
-        n = decoder.stated_samples if decoder.trusts_length() else None
-    if n is None:
-        with opener() as decoder:
-            n = sum(map(len, decoder.blocks(0, BLOCK_SAMPLES)))
-    rate = decoder.sample_rate
-    return Source(AudioInfo(path, rate, decoder.channels, n, n / rate, None, decoder.format, decoder.seekable), opener)
+        if not 1 <= decoder.channels <= MAX_CHANNELS:
+            raise AudioError(f"{path}: has {decoder.channels} channels; the limit is {MAX_CHANNELS}")
+        n_samples, flaw = decoder.measure()
+    if n_samples == 0:
+        raise AudioError(f"{path}: has a header but no audio; the recording may have stopped before any was saved")
+    duration_s = n_samples / decoder.sample_rate
+    if flaw := layout.flaw or flaw:
+        notice(f"{path}: {flaw}; reading the {duration_s:.2f} s of audio that it holds")
+    began = start_time(path.stem, layout.notes, decoder.comment)
+    info = AudioInfo(
+        path, decoder.sample_rate, decoder.channels, n_samples, duration_s, began, decoder.format, decoder.seekable
+    )
+    return Source(info, opener)
+
+
+def _layout(path: Path, file: BinaryIO, size: int) -> Layout:
+    head, suffix = file.read(64), path.suffix.lower()
+    if _WAV.match(head):
+        return wav_layout(file, size)
+    if head.startswith(b"OggS"):
+        # libsndfile stops without a word at the end of the first stream, whose serial number opens the file.
+        file.seek(max(0, size - _OGG_PAGE_BYTES))
+        streams = {head[14:18], *_OGG_PAGE.findall(file.read())}
+        return Layout(needs_media=len(streams) > 1 or not _OGG_SOUND.search(head))
+    if _SNDFILE.match(head) or _MEDIA.match(head):
+        return Layout(needs_media=bool(_MEDIA.match(head)))
+    if (head.startswith(b"ID3") or _MPEG.match(head) or suffix == ".mp3") and (layout := mp3_layout(file, size)):
+        return layout
+    if not any(head):
+        raise AudioError(f"{path}: has a blank header, as when a recorder loses power, so its format is unknown")
+    # What is left of MPEG is AAC, Layer II or a free bit rate. Before FLAC, libsndfile copes with an ID3 tag.
+    tagged = head.startswith(b"ID3") and suffix != ".flac"
+    return Layout(needs_media=tagged or bool(_MPEG.match(head)) or suffix in MEDIA_SUFFIXES)

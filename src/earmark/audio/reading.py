@@ -129,5 +129,5 @@ def _blocks(source: Source, channel: int, start: int, stop: int, block_samples: 
             at += len(block)
     if at < stop:
         raise AudioError(
-            f"{info.path}: is damaged: decoding stops at {at / info.sample_rate:.3f} s of {info.duration_s:.3f} s"
+            f"{info.path}: is damaged: only {at / info.sample_rate:.2f} s of its {info.duration_s:.2f} s can be decoded"
         )

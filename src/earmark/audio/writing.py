@@ -41,7 +41,7 @@ def write_audio(path: PathLike, samples: ArrayLike, sample_rate: int) -> None:
     try:
         with written_whole(path) as draft, draft.open("wb") as file:
             subtype = "PCM_16" if peak <= 1 else "FLOAT"
-            soundfile.write(file.fileno(), block, round(sample_rate), subtype, format=container, closefd=False)
+            soundfile.write(file.fileno(), block, int(sample_rate), subtype, format=container, closefd=False)
     except soundfile.LibsndfileError as error:
         raise AudioError(f"{path}: cannot be written ({error.error_string})") from error
 
