@@ -1,0 +1,6 @@
+"""The index of non-stationarity (INS): the exact test, and the features that estimate it frame by frame."""
+
+from earmark.features.ins.exact import Stationarity, StationarityWindow, stationarity, stationarity_file
+from earmark.features.ins.feature import Ins, LogIns
+
+__all__ = ["Ins", "LogIns", "Stationarity", "StationarityWindow", "stationarity", "stationarity_file"]

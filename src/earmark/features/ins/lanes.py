@@ -1,0 +1,191 @@
+"""A SIMD vector type for Numba kernels, with one spectrogram column in each lane.
+
+LLVM will not vectorise a butterfly by itself, since it cannot tell that rows of one array do not overlap. These are its
+portable vector operations, which it lowers to AVX-512, AVX2, SSE or NEON. A real vector is `LANES` floats. A complex
+one is `LANES` real parts and then `LANES` imaginary parts, so rows of complex64 mean nothing to NumPy.
+
+Numba's cache does not notice edits here: delete `__pycache__` after making one.
+"""
+
+import operator
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, models, overload, register_model
+
+_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_STEPS = [1 << bit for bit in range(LANES.bit_length() - 1)]
+_FUSED = ("contract", "nsz")
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"float32x{count}")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.count))
+
+
+_REAL, _COMPLEX = _Vector(LANES), _Vector(2 * LANES)
+
+
+def _operation(emit: Any, result: Any, *operands: Any) -> Any:
+    """Describe to Numba an operation whose code is `emit(builder, *values)`."""
+    return result(*operands), lambda context, builder, signature, values: emit(builder, *values)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(order)), list(order)))
+
+
+def _halves(builder: Any, value: Any) -> list[Any]:
+    return [_shuffle(builder, value, value, range(start, start + LANES)) for start in (0, LANES)]
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, count: int) -> Any:
+    """Return a vector as it is, and a number in every lane."""
+    if isinstance(kind, _Vector):
+        return value
+    empty = ir.Constant(ir.VectorType(_FLOAT, count), None)
+    single = builder.insert_element(empty, context.cast(builder, value, kind, types.float32), _INT(0))
+    return _shuffle(builder, single, empty, [0] * count)
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: int) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_FLOAT, count).as_pointer())
+
+
+def _define_arithmetic(functions: tuple[Any, Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            operand = _spread(context, builder, values[1], right, left.count)
+            return getattr(builder, instruction)(values[0], operand, flags=_FUSED)
+
+        return left(left, right), emit
+
+    for function in functions:
+        overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Vector) else None)
+
+
+_define_arithmetic((operator.add, operator.iadd), "fadd")
+_define_arithmetic((operator.sub, operator.isub), "fsub")
+_define_arithmetic((operator.mul, operator.imul), "fmul")
+_define_arithmetic((operator.truediv, operator.itruediv), "fdiv")
+
+
+@intrinsic
+def zero(_: Any, rows: Any) -> Any:
+    """Return a vector of zeros of the kind that `rows` holds."""
+    vector = _COMPLEX if rows.dtype == types.complex64 else _REAL
+    return _operation(lambda builder, rows: ir.Constant(ir.VectorType(_FLOAT, vector.count), None), vector, rows)
+
+
+@intrinsic
+def load(_: Any, rows: Any, row: Any) -> Any:
+    """Return a row of a contiguous array of shape (n_rows, LANES)."""
+    vector = _COMPLEX if rows.dtype == types.complex64 else _REAL
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        offset = builder.mul(values[1], values[1].type(LANES))
+        return builder.load(_pointer(context, builder, rows, values[0], offset, vector.count), align=4)
+
+    return vector(rows, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, rows: Any, row: Any, vector: Any) -> Any:
+    """Write a row of a contiguous array of shape (n_rows, LANES)."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        offset = builder.mul(values[1], values[1].type(LANES))
+        builder.store(values[2], _pointer(context, builder, rows, values[0], offset, vector.count), align=4)
+
+    return types.void(rows, types.intp, vector), emit
+
+
+@intrinsic
+def transpose(_: Any, rows: Any, row: Any, samples: Any, starts: Any) -> Any:
+    """Fill `LANES // 2` complex rows from `row` on, so that lane l of row r is `samples.flat[starts[l] + r]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = context.make_array(starts)(context, builder, values[3]).data
+        offsets = [builder.add(builder.load(cgutils.gep(builder, first, lane)), values[1]) for lane in range(LANES)]
+        tile = [builder.load(_pointer(context, builder, samples, values[2], at, LANES), align=4) for at in offsets]
+        for step in _STEPS:
+            # Swap the off-diagonal blocks of every square of side 2 * step.
+            upper = [LANES + lane - step if lane & step else lane for lane in range(LANES)]
+            orders = upper, [index + step for index in upper]
+            tile = [_shuffle(builder, tile[i & ~step], tile[i | step], orders[bool(i & step)]) for i in range(LANES)]
+        target = _pointer(context, builder, rows, values[0], builder.mul(values[1], values[1].type(LANES)), LANES)
+        for index, vector in enumerate(tile):
+            builder.store(vector, cgutils.gep(builder, target, index), align=4)
+
+    return types.void(rows, types.intp, samples, starts), emit
+
+
+@intrinsic
+def times_i(_: Any, vector: Any) -> Any:
+    """Multiply a complex vector by the imaginary unit."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        real, imaginary = _halves(builder, value)
+        return _shuffle(builder, builder.fneg(imaginary), real, range(2 * LANES))
+
+    return _operation(emit, _COMPLEX, vector)
+
+
+@intrinsic
+def parts(_: Any, vector: Any) -> Any:
+    """Return the real and imaginary parts of a complex vector."""
+    pair = types.UniTuple(_REAL, 2)
+    return _operation(lambda builder, value: cgutils.pack_array(builder, _halves(builder, value)), pair, vector)
+
+
+@intrinsic
+def magnitude(_: Any, vector: Any) -> Any:
+    """Return the absolute value of a real vector."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        bits = builder.bitcast(value, ir.VectorType(_INT, LANES))
+        return builder.bitcast(builder.and_(bits, bits.type([0x7FFFFFFF] * LANES)), value.type)
+
+    return _operation(emit, _REAL, vector)
+
+
+@intrinsic
+def split_exponent(_: Any, vector: Any) -> Any:
+    """Return m and e such that a positive vector is m * 2**e, with m between sqrt(1/2) and sqrt(2)."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        bits = builder.bitcast(value, ir.VectorType(_INT, LANES))
+        root_half, shift = bits.type([0x3F3504F3] * LANES), bits.type([23] * LANES)
+        exponent = builder.ashr(builder.sub(bits, root_half), shift)
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), value.type)
+        return cgutils.pack_array(builder, [mantissa, builder.sitofp(exponent, value.type)])
+
+    return _operation(emit, types.UniTuple(_REAL, 2), vector)
+
+
+@intrinsic
+def share_sums(_: Any, vector: Any, period: Any) -> Any:
+    """Give each lane the sum of all lanes that are a multiple of `period`, a power of two, away from it."""
+
+    def emit(builder: Any, value: Any, period: Any) -> Any:
+        for step in _STEPS:
+            paired = builder.fadd(value, _shuffle(builder, value, value, [lane ^ step for lane in range(LANES)]))
+            value = builder.select(builder.icmp_signed("<=", period, period.type(step)), paired, value)
+        return value
+
+    return _operation(emit, _REAL, vector, types.intp)
