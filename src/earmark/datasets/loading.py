@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from earmark.audio import find_audio, probe
@@ -13,7 +14,8 @@ from earmark.labels.clips import clip_table
 from earmark.labels.names import is_audio_name, path_parts, without_audio_suffix, without_label_ending
 from earmark.labels.reading import Sheet, joined, label_files, sheets_of
 from earmark.labels.spellings import listed
-from earmark.labels.text import NotLabelsError, fault
+from earmark.labels.tables import find_table
+from earmark.labels.text import NotLabelsError, fault, quoted, read_text
 from earmark.support.console import notice
 from earmark.support.files import PathLike
 
@@ -21,6 +23,14 @@ _USUAL_TABLES = {"events.tsv", "events.csv", "clips.csv", "clips.tsv", "esc50.cs
 _NO_LABELS = "has no labels"
 
 Audio = dict[str, Path]
+
+
+class UnlabelledError(InputError):
+    """A folder in which no labels were found."""
+
+
+class UnmatchedError(LabelError):
+    """Labels none of whose recordings were found."""
 
 
 def load_dataset(
@@ -58,6 +68,8 @@ def load_dataset(
     if data.is_dir():
         root = data
     elif is_audio_name(data.name):
+        if labels is None:
+            raise InputError(f"{data}: give the folder of labelled recordings, or this one's labels with --labels")
         root = data.parent
     elif labels is not None:
         raise InputError(f"{data}: with --labels, give the folder of audio instead of a table")
@@ -117,11 +129,15 @@ def _files_for(folder: Path, audio: Audio, label_column: str | None) -> list[Pat
 
 
 def _holds_labels(file: Path, label_column: str | None) -> bool:
-    """Tell labels from the notes, licences and recorder logs that lie among recordings."""
+    """Tell labels from the notes, licences, recorder logs and models' outputs that lie among recordings."""
     try:
-        return _lists_clips(file, label_column) or any(
-            each.events for each in sheets_of(file, file.parent, label_column)
-        )
+        table = find_table(file, read_text(file), label_column)
+        if table is not None and table.has("confidence") and not table.has("selection"):
+            notice(f"{file}: not used, as it looks like a model's output; name it with --labels to use it")
+            return False
+        if table is not None:
+            return table.has("onset") or _lists_clips(file, label_column)
+        return _lists_clips(file, label_column) or any(each.events for each in sheets_of(file, file.parent, None))
     except NotLabelsError:
         return False
     except LabelError as error:
@@ -155,11 +171,10 @@ def _leaves_folder(name: str) -> bool:
     return ".." in path_parts(name) or Path(name).is_absolute()
 
 
-def _missing(source: Path, line: int | None, names: list[str]) -> LabelError:
+def _missing(source: Path, line: int | None, names: list[str], some_found: bool) -> LabelError:
     others = f" (nor do {len(names) - 1:,} more)" if len(names) > 1 else ""
-    return fault(
-        source, line, f"names the recording {names[0]}, which does not exist{others}; check the name and folder"
-    )
+    cause = f"labels the recording {quoted(names[0], 200)}, which does not exist{others}; check its name and folder"
+    return fault(source, line, cause, LabelError if some_found else UnmatchedError)
 
 
 def _timed(files: list[Path], source: Path, audio: Audio, label_column: str | None) -> Dataset:
@@ -172,7 +187,7 @@ def _timed(files: list[Path], source: Path, audio: Audio, label_column: str | No
     # A mistyped row would turn its event into a negative example, so it is refused. A whole file is only reported.
     if refused := [sheet for sheet in lost if not found or (sheet.events and not _named_by_file(sheet))]:
         line = next((event.line for event in refused[0].events), None)
-        raise _missing(refused[0].source, line, [sheet.name for sheet in refused])
+        raise _missing(refused[0].source, line, [sheet.name for sheet in refused], bool(found))
     events = joined((sheet._replace(name=found[sheet.name]) for sheet in sheets if sheet.name in found), source)
     left_out = [(name, _NO_LABELS) for name in audio if name not in events.durations]
     left_out += [(sheet.name, "is labelled but has no audio") for sheet in lost]
@@ -206,7 +221,7 @@ def _clips(table: Path, audio: Audio, label_column: str | None, foreground_only:
     background = {found.get(clip.filename) for clip in clips if foreground_only and not clip.foreground}
     clips = [clip for clip in clips if clip.label and (clip.foreground or not foreground_only)]
     if lost := [clip for clip in clips if clip.filename not in found]:
-        raise _missing(table, lost[0].line, [clip.filename for clip in lost])
+        raise _missing(table, lost[0].line, [clip.filename for clip in lost], bool(found))
     rows: dict[str, Clip] = {}
     for clip in clips:
         first = rows.setdefault(found[clip.filename], clip)
@@ -225,10 +240,12 @@ def _class_folders(data: Path, audio: Audio) -> Dataset:
     if not audio:
         raise InputError(f"{data}: holds no audio files")
     folders = {name: path_parts(name)[:-1] for name in audio}
-    depth = len(os.path.commonprefix([parts for parts in folders.values() if parts]))
+    # Classes begin below any folder that wraps them all.
+    levels = zip(*filter(None, folders.values()), strict=False)
+    depth = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     labels = {name: parts[depth] for name, parts in folders.items() if len(parts) > depth}
     if len(set(labels.values())) < 2:
-        raise InputError(
+        raise UnlabelledError(
             f"{data}: no labels found; add an events.tsv, a label file for each recording, a clips.csv"
             " or a subfolder for each class, or name them with --labels"
         )

@@ -58,7 +58,7 @@ def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) 
         cells = split_line(line, delimiter)
         if delimiter == " " and header[0] == "onset":
             cells = [*cells[:2], " ".join(cells[2:]).strip()]
-        if line.startswith("#") and not is_audio_name(cells[0]):
+        if line.startswith("#") and header[0] != "label" and not is_audio_name(cells[0]):
             continue
         if number < first and not is_audio_name(cells[0]):
             # A title is passed over, but not a spoilt row, nor a header whose third column might be a duration.
@@ -74,7 +74,7 @@ def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) 
                 raise fault(path, number, "is neither an event nor the name of a recording")
             if held is not None:
                 yield held
-            held = number, [*cells, *[""] * len(header)][: len(header)] + ["", ""]
+            held = number, cells[: len(header)] + [""] * (max(len(header) - len(cells), 0) + 2)
     if held is not None:
         yield held
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.labels.events import Event, Events
+from earmark.labels.names import is_audio_name
 from earmark.labels.tables import Table, find_table
 from earmark.labels.text import fault, quoted, read_text
 from earmark.support.console import notice
@@ -57,7 +58,13 @@ def events_of(table: Table, names: list[str], onsets: Times, offsets: Times) -> 
             found.append(Event(onset, offset, label, confidence, name, band, line))
         elif not (onset is None and offset is None and label.lower() in {"", "na", "nan"}):
             raise fault(table.path, line, _cause(onset, offset, label))
-    events = Events(found, dict.fromkeys(names or ([] if table.has("filename") else [""])))
+    recordings = dict.fromkeys(names or ([] if table.has("filename") else [""]))
+    if found and is_audio_name(found[0].filename):
+        heard = {event.filename for event in found}
+        for remark in [name for name in recordings if name not in heard and not is_audio_name(name)]:
+            notice(f"{table.path}: passed over {quoted(remark)}, which has no times and is not an audio file's name")
+            del recordings[remark]
+    events = Events(found, recordings)
     events.folds, events.groups = per_recording(table, names, "fold"), per_recording(table, names, "group")
     return events
 

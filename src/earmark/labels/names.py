@@ -8,7 +8,7 @@ from earmark.errors import LabelError
 
 LABEL_SUFFIXES = {".txt", ".tsv", ".csv", ".ann", ".lab", ".jams"}
 _AUDIO = re.compile(
-    r"\.(wave?|flac|aif[fc]?|og[ga]|opus|mp[234]|m4[av]|aac|wma|w64|rf64|bwf|caf|au|mov|mkv|webm|avi|wv|amr|3gp)$",
+    r"\.(wave?|flac|aif[fc]?|og[ga]|opus|mp[234]|m4[av]|aac|wma|w64|rf64|bwf|caf|au|mov|mkv|webm|avi|wv|amr|3gp|mka|mts|wmv)$",
     re.IGNORECASE,
 )
 _LABEL_ENDING = re.compile(

@@ -11,7 +11,14 @@ from earmark.labels.audacity import read_track
 from earmark.labels.dcase import durations_path, read_durations, read_table
 from earmark.labels.events import Event, Events
 from earmark.labels.jams import read_jams
-from earmark.labels.names import LABEL_SUFFIXES, match_names, path_parts, without_audio_suffix, without_label_ending
+from earmark.labels.names import (
+    LABEL_SUFFIXES,
+    is_audio_name,
+    match_names,
+    path_parts,
+    without_audio_suffix,
+    without_label_ending,
+)
 from earmark.labels.raven import is_selection_table, read_selections
 from earmark.labels.spellings import listed, merge_spellings
 from earmark.labels.tables import find_table
@@ -61,8 +68,7 @@ def read_events(path: PathLike, *, label_column: str | None = None) -> Events:
     if others:
         notice(f"{path}: passed over files that hold no timed labels: {listed(others)}")
     # x.txt and a table's x.wav are one recording, but x.wav and x.flac are two.
-    full = {without_audio_suffix(sheet.name): sheet.name for sheet in sheets}
-    full |= {without_audio_suffix(sheet.name): sheet.name for sheet in sheets if sheet.name not in full}
+    full = {without_audio_suffix(sheet.name): sheet.name for sheet in sheets if is_audio_name(sheet.name)}
     return joined((sheet._replace(name=full.get(sheet.name, sheet.name)) for sheet in sheets), path)
 
 
@@ -92,8 +98,15 @@ def read_file(path: Path, label_column: str | None) -> Events:
 
 def label_files(folder: Path) -> list[Path]:
     """Return the files under a folder that may hold labels, without system litter."""
-    found = []
-    for parent, folders, names in os.walk(folder):
+    found, entered, root = [], set(), folder.resolve()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        # A link to somewhere that is searched anyway, or to a folder above, would list files twice.
+        inward = Path(parent) != folder and Path(parent).is_symlink() and root in (real, *real.parents)
+        if real in entered or inward or real in root.parents:
+            folders.clear()
+            continue
+        entered.add(real)
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX", "$", "@eaDir", "System Vol"))]
         for name in names:
             litter = name.startswith((".", "~$")) or name.endswith(".durations.tsv")

@@ -6,11 +6,12 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import islice, pairwise
 from pathlib import Path
 
 from earmark.errors import LabelError
 from earmark.labels.columns import column_key, role_of
+from earmark.labels.names import is_audio_name
 from earmark.labels.spreadsheet import unescaped
 from earmark.labels.text import TWO_READINGS, fault, quoted, to_number
 
@@ -176,6 +177,16 @@ def find_table(path: Path, text: str, label_column: str | None = None) -> Table 
     return None
 
 
+def is_comment(cells: Sequence[str]) -> bool:
+    """Say whether a row is a remark after #, and not one whose label or file name begins with it."""
+    return (
+        cells[0].startswith("#")
+        and not is_audio_name(cells[0])
+        and (not any(cells[1:]) or cells[0][1:2] == " ")
+        and first_time(cells) is None
+    )
+
+
 def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row], label_column: str | None) -> Table:
     """Gather rows into columns, leaving out empty rows and repeats of the header."""
     if len(header) > MAX_COLUMNS:
@@ -183,18 +194,19 @@ def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row],
     width = max(index for index, name in enumerate(header) if name) + 1
     lines, kept = [], []
     for line, cells in rows:
+        if is_comment(cells):
+            continue
         if len(cells) > width and any(cell.strip() for cell in cells[width if delimiter == "," else len(header) :]):
             raise fault(path, line, f"has more cells than the {width} columns; does a label or a time need quotes?")
-        if "".join(cells).strip() and cells != header and not cells[0].startswith("# "):
+        if "".join(cells).strip() and cells != header:
             lines.append(line)
             kept.append(cells)
-    used = [role_of(name, label_column) is not None for name in header]
     empty = [""] * len(kept)
     columns: list[Sequence[str]] = [
-        list(map(str.strip, column)) if wanted else empty
-        for wanted, column in zip(used, zip_longest(*kept, fillvalue=""), strict=False)
+        [cells[index].strip() if index < len(cells) else "" for cells in kept] if role_of(name, label_column) else empty
+        for index, name in enumerate(header)
     ]
-    return Table(path, delimiter, header, lines, columns + [empty] * (len(header) - len(columns)), label_column)
+    return Table(path, delimiter, header, lines, columns, label_column)
 
 
 def _literal_rows(path: Path, text: str, after: int) -> Iterator[Row]:

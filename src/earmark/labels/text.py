@@ -20,14 +20,14 @@ class NotLabelsError(LabelError):
     """A file that holds no labels at all, such as a README, as opposed to labels with a fault."""
 
 
-def fault(path: Path, line: int | None, cause: str) -> LabelError:
+def fault(path: Path, line: int | None, cause: str, kind: type[LabelError] = LabelError) -> LabelError:
     """Return the error for one line of a label file."""
-    return LabelError(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
+    return kind(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, longest: int = 60) -> str:
     """Return a user's text short enough, and on one line, for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(text if len(text) <= longest else text[: longest - 3] + "...")
 
 
 def read_text(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Writing events in each format, a recording at a time, without harming anyone's labels."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -70,17 +70,22 @@ class EventWriter:
         self._files: dict[str, Path | None] = {}
         if self.format in _ENDINGS:
             self._files = _label_files(self.path, list(names), self.format)
-        sources = list(inputs)
-        for target in self._files.values() if self.format in _ENDINGS else [self.path]:
-            if target is not None:
-                check_output(target, sources if not overwrite or target.exists() else ())
-                if target.is_file() and not overwrite and not (self.format in _DELIMITERS and _is_ours(target)):
-                    raise InputError(f"{target}: is already there; choose another name, or replace it with --overwrite")
-        if self.path is not None and self.format in _DELIMITERS:
-            durations = durations_path(self.path)
-            check_output(durations, sources)
-            if durations.exists() and not overwrite and _opening(durations) != b"filename\tduration\n":
-                raise InputError(f"{durations}: is already there; choose another name, or replace it with --overwrite")
+        self._durations: Path | None = None
+        sources = [Path(source) for source in inputs]
+        if self.format in _ENDINGS:
+            _check_targets([file for file in self._files.values() if file], sources, lambda file: overwrite)
+        elif (table := self.path) is not None:
+            _check_targets([table], sources, lambda file: overwrite or _is_ours(file))
+            durations = durations_path(table)
+            # x.tsv and x.csv share their durations, so a conversion from one to the other leaves them be.
+            twins = [file for file in map(table.with_suffix, [".tsv", ".csv"]) if file != table and file.exists()]
+            if not (durations.exists() and any(_identity(twin) in map(_identity, sources) for twin in twins)):
+                self._durations = durations
+                _check_targets(
+                    [durations],
+                    sources,
+                    lambda file: overwrite or (_opening(file) == b"filename\tduration\n" and all(map(_is_ours, twins))),
+                )
 
     def write(self, results: Iterable[RecordingEvents], *, columns: Sequence[str] = ("confidence",)) -> int:
         """Write each recording as it comes, and return the number of events.
@@ -113,16 +118,16 @@ class EventWriter:
                 count += len(result.events)
                 if not result.events and (result.duration_s is None or result.extras):
                     write([result.name, "", "", "", *(result.extras.get(name, "") for name in columns)])
-                if result.duration_s is not None and self.path is not None:
+                if result.duration_s is not None and self._durations is not None:
                     if write_duration is None:
-                        write_duration = row_writer(later.enter_context(text_output(durations_path(self.path))), "\t")
+                        write_duration = row_writer(later.enter_context(text_output(self._durations)), "\t")
                         write_duration(["filename", "duration"])
                     write_duration([result.name, number_text(result.duration_s)])
                 file.flush()
-        if self.path is not None and write_duration is not None:
-            durations_path(self.path).touch()
-        elif self.path is not None and replacing:
-            durations_path(self.path).unlink(missing_ok=True)
+        if self._durations is not None and write_duration is not None:
+            self._durations.touch()
+        elif self._durations is not None and replacing:
+            self._durations.unlink(missing_ok=True)
         return count
 
 
@@ -175,6 +180,21 @@ def _safe_parts(name: str) -> list[str]:
     """Keep a name from climbing out of the output folder, naming a drive or hiding its file."""
     parts = (part.lstrip(". ").translate(dict.fromkeys([*range(32), *b':*?"<>|'], "_")) for part in path_parts(name))
     return [part for part in parts if part]
+
+
+def _check_targets(targets: list[Path], sources: list[Path], replaceable: Callable[[Path], bool]) -> None:
+    there = {target for target in targets if target.exists()}
+    # One look at each input, however many targets there are.
+    inputs = {_identity(source): source for source in sources} if there else {}
+    for target in targets:
+        source = inputs.get(_identity(target)) if target in there else None
+        check_output(target, [source] if source else [])
+        if target in there and not replaceable(target):
+            raise InputError(f"{target}: is already there; choose another name, or replace it with --overwrite")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
 
 
 def _opening(path: Path) -> bytes:
