@@ -12,7 +12,6 @@ from earmark.support.arrays import Floats, Ints
 SCALES = (0.003, 0.006, 0.012, 0.025, 0.042, 0.083, 0.125, 0.2, 0.4)
 N_TAPERS = 5
 MIN_WIDTH = 9
-MAX_SCALE = 0.5
 
 THETA_FLOOR = 1e-6
 """Thetas below this count as equal: silence, DC and pure tones would compare one rounding error with another."""
