@@ -70,6 +70,8 @@ def test_a_truncated_file_gives_what_is_there_and_says_so_once(save, sound, suff
     samples = read(cut)[0]
     assert 40_000 < len(samples) == probe(cut).n_samples < 140_000
     np.testing.assert_allclose(samples, read(path)[0][: len(samples)], atol=1e-6)
+    for start in (1000, len(samples) // 2, len(samples) - 5):
+        assert np.array_equal(np.concatenate(list(read_blocks(cut, start=start))), samples[start:])
     assert caplog.messages == [f"{cut}: is truncated; reading the {len(samples) / 16_000:.2f} s of audio that it holds"]
     assert not capfd.readouterr().err
 
@@ -89,6 +91,14 @@ def test_an_unfinished_wav_is_read_whole(save, sound, stated, subtype, caplog, c
     assert np.array_equal(read(unfinished)[0], read(path)[0])
     assert np.array_equal(read(unfinished, start=2)[0], read(path, start=2)[0])
     assert len(caplog.messages) == 1
+
+
+@pytest.mark.parametrize("riff_size", [0, 8, 36, 0xFFFFFFFF])
+def test_a_wrong_riff_size_changes_nothing(save, sound, riff_size):
+    path = save("x.wav", sound())
+    assert np.array_equal(
+        read(edit(path, lambda data: b"RIFF" + struct.pack("<I", riff_size) + data[8:]))[0], read(path)[0]
+    )
 
 
 def test_an_unfinished_wav_of_zeros_is_not_silence(save):

@@ -105,6 +105,8 @@ def decide(
         energies = np.array([_energies(block) for block in excerpts(starts) if len(block)]).reshape(-1, n_channels + 1)
         if energies.any() or len(starts) < count:
             break
+    if not np.isfinite(energies).all():
+        return AVERAGE  # Reading it will name the bad sample.
     average, each = energies[:, 0].sum(), energies[:, 1:].sum(axis=0)
     # Rounding must not make a choice between channels that are equally loud.
     loudest = int(np.argmax(each >= 0.99 * each.max()))
@@ -138,6 +140,5 @@ def _energies(block: Block) -> list[float]:
         with np.errstate(over="ignore", invalid="ignore"):
             mono = mono - mono[0]
             mono -= mono.mean()
-            energy = float(mono @ mono)
-        energies.append(energy if np.isfinite(energy) else 0.0)
+            energies.append(float(mono @ mono))
     return energies

@@ -19,6 +19,7 @@ CUT_SHORT = "is truncated"
 # These codings keep no state from one sample to the next. FLAC reports itself as PCM, and also seeks exactly.
 _EXACT_SEEKING = {"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW", "ALAW"}
 _FITS_INT16 = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}
+_MPEG1_MIN_RATE_HZ = 32_000
 # libsndfile shortens a truncated AIFF, AU, W64 or Ogg file to what is there, and says so only in its log.
 _LOGGED_SIZE = re.compile(r"^ *(?:SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _LOGGED_BREAK = re.compile(r"Last page lacks an end-of-stream bit")
@@ -122,8 +123,7 @@ class Sndfile:
     def blocks(self, start: int, block_samples: int) -> Iterator[Block]:
         """Yield blocks until a read comes back empty or fails; `SoundFile.blocks` would invent the rest."""
         try:
-            if start != self._at:
-                self._at = self._sound.seek(start)
+            self._move_to(start)
         except soundfile.LibsndfileError:
             return
         while True:
@@ -139,6 +139,16 @@ class Sndfile:
                 return
             self._at += len(block)
             yield block
+
+    def _move_to(self, start: int) -> None:
+        # After a seek among the short frames of MPEG-2, the decoder prints errors about a healthy file.
+        if self._sound.format == "MP3" and self.sample_rate < _MPEG1_MIN_RATE_HZ:
+            while start > self._at and (
+                count := len(self._sound.read(min(start - self._at, BLOCK_SAMPLES), "float32"))
+            ):
+                self._at += count
+        elif start != self._at:
+            self._at = self._sound.seek(start)
 
     def _position(self) -> int:
         try:

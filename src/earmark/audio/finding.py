@@ -68,6 +68,10 @@ def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
     found: dict[Path, dict[str, Path]] = defaultdict(dict)
     listed: set[Path] = set()
     for path in given:
+        # A shell pattern such as card/* hands over the litter too.
+        if len(given) > 1 and is_litter(path):
+            notice(f"{path}: left out, as a hidden or system file")
+            continue
         folder, names = (path, list(_walk(path))) if path.is_dir() else (path.parent, [path.name])
         if not names and len(given) > 1:
             notice(f"{path}: holds no audio files")

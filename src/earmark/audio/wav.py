@@ -33,11 +33,16 @@ def wav_layout(file: BinaryIO, size: int) -> Layout:
         stated = int.from_bytes(notes[b"ds64"][8:16], "little")
 
     present = size - start
-    overflows = reversed(range(stated, present + 1, _SIZE_LIMIT))
-    length = next((length for length in overflows if _audio_ends(file, start + length, size)), None)
+    candidates = reversed(range(stated, present + 1, _SIZE_LIMIT))
+    length = next((each for each in candidates if _audio_ends(file, start + each, size, padded=each == stated)), None)
     if length is None:
-        length = present
-        flaw = CUT_SHORT if stated > present else "was left unfinished, so its header states too little"
+        # libsndfile would invent the rest of a broken ADPCM block.
+        length = present - present % max(1, int.from_bytes(notes.get(b"fmt ", b"")[12:14], "little"))
+        flaw = (
+            CUT_SHORT
+            if present < stated != _SIZE_LIMIT - 1
+            else "was left unfinished, with no true length in its header"
+        )
     else:
         flaw = None
         for chunk in _chunks(file, start + length + length % 2):
@@ -65,8 +70,9 @@ def _keep(notes: dict[bytes, bytes], file: BinaryIO, name: bytes, start: int, le
         notes[name] = kept + file.read(min(length, _MAX_NOTE_BYTES - len(kept)))
 
 
-def _audio_ends(file: BinaryIO, at: int, size: int) -> bool:
-    """Say whether all from byte `at` is metadata or padding. Not every writer starts a chunk on an even byte."""
+def _audio_ends(file: BinaryIO, at: int, size: int, *, padded: bool) -> bool:
+    """Say whether all from byte `at` is metadata or, if the file may be `padded`, zeros."""
+    # Not every writer starts a chunk on an even byte.
     for start in {at, at + at % 2}:
         file.seek(start)
         if _TAG_START.match(file.read(8)):
@@ -76,7 +82,7 @@ def _audio_ends(file: BinaryIO, at: int, size: int) -> bool:
             if not _CHUNK_NAME.fullmatch(name) or name == b"RIFF" or body + length > size:
                 break
             end = body + length + length % 2
-        if size - end <= _STRAY_BYTES or _blank(file, end):
+        if size - end <= _STRAY_BYTES or (padded and _blank(file, end)):
             return True
     return False
 
