@@ -22,11 +22,14 @@ Durations = Mapping[str, float | None]
 
 @dataclass(frozen=True)
 class Pairing:
-    """A reference and an estimate over the same recordings and classes. `confidence` belongs to the estimate."""
+    """A reference and an estimate over the same recordings and classes.
+
+    `seconds` holds each recording's length, or NaN where it is unknown. `confidence` belongs to the estimate.
+    """
 
     recordings: list[str]
     classes: list[str]
-    hours: Floats
+    seconds: Floats
     reference: Spans
     estimate: Spans
     confidence: Floats
@@ -36,6 +39,14 @@ class Pairing:
     def shape(self) -> tuple[int, int]:
         """The numbers of recordings and classes."""
         return len(self.recordings), len(self.classes)
+
+    @property
+    def hours(self) -> Floats:
+        """Each recording's length without its ignored time."""
+        ignored = self.ignored
+        within = np.clip(to_ticks(self.seconds)[ignored.recording] - ignored.onset, 0, ignored.length)
+        left_out = np.bincount(ignored.recording, within, len(self.recordings)) / TICKS_PER_S
+        return np.maximum(self.seconds - left_out, 0) / 3600
 
     def scored(self, spans: Spans) -> tuple[Spans, Ints]:
         """Return the pieces of `spans` outside ignored time, and the index of the span that each came from.
@@ -55,7 +66,7 @@ def pair(reference: Events, estimate: Events, durations: Durations | None = None
     recordings = list(durations if durations is not None else reference.durations or estimate.durations)
     if durations is None and recordings == [""] and len(estimate.durations) > 1:
         recordings = [_file_name(reference)]
-    in_reference, in_estimate = _locate(reference, recordings), _locate(estimate, recordings)
+    in_reference, in_estimate = locate_events(reference, recordings), locate_events(estimate, recordings)
     authority = "the reference" if durations is None else "the durations"
     for title, side, located in ("reference", reference, in_reference), ("estimate", estimate, in_estimate):
         if side and not located:
@@ -73,7 +84,7 @@ def pair(reference: Events, estimate: Events, durations: Durations | None = None
     codes = {name: index for index, name in enumerate(classes)} | {IGNORE: IGNORED}
     labels = {label: codes.get(name, NO_CLASS) for label, name in spelling.items()}
     (real, _), (found, source) = (to_spans(side, located, labels) for side, located in sides)
-    ignored = (real[real.label == IGNORED] + found[found.label == IGNORED]).unlabelled().merged()
+    ignored = Spans.joined(real[real.label == IGNORED], found[found.label == IGNORED]).unlabelled().merged()
     confidence = np.array([1.0 if event.confidence is None else event.confidence for event in estimate])
 
     seconds = np.array([(durations or {}).get(name) for name in recordings], dtype=np.float64)
@@ -82,18 +93,16 @@ def pair(reference: Events, estimate: Events, durations: Durations | None = None
             if np.isnan(seconds[index]):
                 seconds[index] = side.durations[name]
     absent = np.isin(np.arange(len(recordings)), [*in_estimate.values()], invert=True)
-    if missed := [recordings[index] for index in np.unique(real.recording[real.label >= 0]) if absent[index]]:
+    missed = [recordings[index] for index in np.unique(real.recording[real.label >= 0]) if absent[index]]
+    if any(missed):
         notice(
             f"the estimate does not mention {listed(missed)}, so the events there count as missed; "
             "to score fewer recordings, list them as the durations"
         )
     if durations is None and estimate.durations and None not in estimate.durations.values():
         seconds[absent] = 0  # Audio that was never analysed must not dilute the false alarms per hour.
-    ends = to_ticks(seconds)[ignored.recording]
-    left_out = np.bincount(ignored.recording, np.clip(ends - ignored.onset, 0, ignored.length), len(recordings))
-    hours = np.maximum(seconds - left_out / TICKS_PER_S, 0) / 3600
     real, found, source = real[real.label >= 0], found[found.label >= 0], source[found.label >= 0]
-    return Pairing(recordings, classes, hours, real, found, confidence[source], ignored)
+    return Pairing(recordings, classes, seconds, real, found, confidence[source], ignored)
 
 
 def _file_name(events: Events) -> str:
@@ -101,13 +110,14 @@ def _file_name(events: Events) -> str:
     return events.sources[""].name if "" in events.sources else ""
 
 
-def _locate(events: Events, recordings: list[str]) -> dict[str, int]:
+def locate_events(events: Events, recordings: list[str]) -> dict[str, int]:
+    """Return the index of each recording that the events name. An unnamed one goes by its label file's name."""
     if list(events.durations) != [""] or recordings == [""]:
         return locate(events.durations, recordings)
     named = locate([_file_name(events)], recordings) if events or _file_name(events) else {}
     if not named and (events or len(recordings) == 1):
         named = locate([""], recordings)
-    return {"": index for index in named.values()}
+    return {"": next(iter(named.values()))} if named else {}
 
 
 def locate(names: Iterable[str], recordings: list[str]) -> dict[str, int]:

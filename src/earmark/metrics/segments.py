@@ -31,7 +31,7 @@ def count_segments(pairing: Pairing, segment: float) -> Counts:
         _in_segments(pairing.scored(side)[0], float(to_ticks(segment)))
         for side in (pairing.reference, pairing.estimate)
     )
-    sides = real, found, (real + found).merged()
+    sides = real, found, Spans.joined(real, found).merged()
     n_real, n_found, n_either = (tally(side.recording, side.label, pairing.shape, side.length) for side in sides)
 
     # A run lasts from one edge to the next, and has a constant number of classes on each side.

@@ -49,8 +49,10 @@ class Spans:
     def __getitem__(self, which: Ints | Bools) -> Self:
         return type(self)(self.recording[which], self.label[which], self.onset[which], self.offset[which])
 
-    def __add__(self, other: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+    @classmethod
+    def joined(cls, *parts: Self) -> Self:
+        """Return the spans of all the parts, one after another."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
     def length(self) -> Floats:

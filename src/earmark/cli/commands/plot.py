@@ -1,0 +1,41 @@
+"""`earmark plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from earmark.cli.options import AudioFile, Channel, Duration, LabelColumn, Start
+
+
+def command(
+    audio: AudioFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The picture: .png, .svg, .pdf or .jpg.")],
+    events: Annotated[
+        list[Path] | None, Option("--events", metavar="PATH", help="Labels or detections to draw; may be repeated.")
+    ] = None,
+    reference: Annotated[
+        Path | None, Option("--reference", metavar="PATH", help="True labels, drawn above the other events.")
+    ] = None,
+    features: Annotated[
+        str | None, Option("--features", metavar="SPEC", help="Features to draw, such as logmel+ins.")
+    ] = None,
+    channel: Channel = None,
+    start: Start = 0.0,
+    duration: Duration = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Draw a spectrogram, features and events on one time axis."""
+    from earmark.reports.plot import plot
+
+    plot(
+        audio,
+        events=events or None,
+        reference=reference,
+        features=features,
+        output=output,
+        channel=channel,
+        start=start,
+        duration=duration,
+        label_column=label_column,
+    )
