@@ -1,0 +1,81 @@
+"""The multi-label network of Diment et al. (2015), section 3.2, with momentum and batches added."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from earmark.support.arrays import Ints
+from earmark.support.console import progress
+from earmark.training.backend import Standardise, best_device, fast_arithmetic, to_device
+from earmark.training.frames import Frames
+
+UNITS = 800
+LEARNING_RATE = 0.02
+MOMENTUM = 0.9
+BATCH_FRAMES = 256
+MAX_EPOCHS = 60
+PATIENCE_EPOCHS = 5
+MIN_EPOCH_FRAMES = 5000  # a tiny data set is repeated, so that patience does not run out before learning starts
+
+
+class Maxout(nn.Module):
+    """A layer whose units each take the larger of two linear functions."""
+
+    def __init__(self, n_inputs: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(n_inputs, 2 * UNITS)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        first, second = self.linear(rows).split(UNITS, dim=-1)
+        larger: Tensor = first + torch.relu(second - first)  # trains much faster than torch.maximum
+        return larger
+
+
+def fit_maxout(frames: Frames, n_train: int, rng: np.random.Generator, effort: float) -> tuple[nn.Module, int]:
+    """Train on the first `n_train` recordings until F1 on the rest stops rising; return the best epoch and its number.
+
+    Stopping on the loss instead would keep a network that reports almost nothing: with many rare classes the
+    validation loss rises from the first epoch, while F1 goes on improving.
+    """
+    device, split = best_device(), int(frames.bounds[n_train])
+    layers = Maxout(frames.rows.shape[1]), Maxout(UNITS), nn.Linear(UNITS, frames.n_classes)
+    network = nn.Sequential(Standardise(*frames.moments(split)), *layers).to(device)
+    optimiser = torch.optim.SGD(network.parameters(), LEARNING_RATE, MOMENTUM, fused=True)
+
+    def forward(indices: Ints) -> Iterator[list[Tensor]]:
+        for batch in np.split(indices, range(BATCH_FRAMES, len(indices), BATCH_FRAMES)):
+            rows, targets, counted = to_device(device, frames.rows[batch], *frames.targets(batch))
+            with fast_arithmetic(device):
+                logits = network(rows)
+            yield [logits.float(), targets, counted]
+
+    best_f1, best_epoch, best_state = 0.0, 0, network.state_dict()
+    max_epochs, passes = math.ceil(MAX_EPOCHS * effort), math.ceil(MIN_EPOCH_FRAMES / split)
+    with progress("Training", max_epochs, "epochs at most") as advance:
+        for epoch in range(1, max_epochs + 1):
+            for outcome in forward(np.concatenate([rng.permutation(split) for _ in range(passes)])):
+                optimiser.zero_grad()
+                torch.autograd.backward(binary_cross_entropy_with_logits(*outcome, reduction="sum") / BATCH_FRAMES)
+                optimiser.step()
+            with torch.no_grad():
+                f1 = _frame_f1(forward(np.arange(split, len(frames.rows))))
+            advance(1)
+            if f1 > best_f1 or not best_f1:
+                best_f1, best_epoch, best_state = f1, epoch, copy.deepcopy(network.state_dict())
+            elif epoch - best_epoch >= PATIENCE_EPOCHS:
+                break
+    network.load_state_dict(best_state)
+    return network, best_epoch
+
+
+def _frame_f1(outcomes: Iterator[list[Tensor]]) -> float:
+    hits = total = 0.0
+    for logits, targets, counted in outcomes:
+        found = (logits > 0) * counted
+        hits, total = hits + float((found * targets).sum()), total + float((found + targets * counted).sum())
+    return 2 * hits / max(total, 1)

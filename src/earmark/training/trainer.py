@@ -1,0 +1,73 @@
+"""From labelled audio to a model, whatever the task."""
+
+from dataclasses import replace
+
+from earmark import __version__
+from earmark.datasets import Dataset, Task, load_dataset
+from earmark.errors import InputError
+from earmark.features import Spec, check_rate, parse_spec
+from earmark.model import Detector, Frontend
+from earmark.support.extras import needs_extra
+from earmark.support.files import PathLike
+from earmark.training.kinds import choose_kind
+from earmark.training.rows import Reading, natural_rate
+
+
+def train(
+    data: PathLike | Dataset,
+    *,
+    labels: PathLike | None = None,
+    label_column: str | None = None,
+    features: str | Spec | None = None,
+    model: str | None = None,
+    task: Task | None = None,
+    seed: int = 0,
+    rate: int | None = None,
+    channel: int | None = None,
+    effort: float = 1.0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Detector:
+    """Learn the classes of a data set: timed labels give a detector, whole-clip labels a classifier.
+
+    Parameters
+    ----------
+    data, labels, label_column
+        As for `load_dataset`.
+    features : str, optional
+        A spec such as `"logmel+apgd"`. Each model has its own default.
+    model : {"conv", "maxout", "linear", "svm"}, optional
+        By default `conv` for detection and `linear` for classification.
+    task : {"detect", "classify"}, optional
+        `"detect"` on clips mixes them into scenes and trains a detector on those.
+    seed : int
+        The same seed, data, machine and `jobs` give the same model.
+    rate : int, optional
+        The model's sample rate; by default that of the recordings.
+    channel : int, optional
+        From 1, or 0 for the average; by default decided for each file.
+    effort : float
+        Scales how long a network trains.
+    jobs, scheduler
+        How many cores to use, and a Dask cluster to compute features on.
+    """
+    if not 0 < effort <= 100:
+        raise InputError(f"effort must be above 0 and at most 100, not {effort}")
+    spec = None if features is None else parse_spec(features)
+    dataset = load_dataset(data, labels=labels, label_column=label_column)
+    kind = choose_kind(model, task, dataset.task)
+    if not dataset.classes:
+        raise InputError("the labels hold no event, so there is nothing to learn")
+    sample_rate = natural_rate(dataset) if rate is None else check_rate(rate)
+    frontend = Frontend(spec or parse_spec(kind.features), sample_rate, kind.normalise_peak)
+    reading = Reading(channel, jobs, scheduler)
+    with needs_extra("train", "training"):
+        from earmark.training.detectors import fit_detector
+    fitted = fit_detector(dataset, frontend, kind.name, reading, seed, effort)
+    record = {
+        "earmark_version": __version__,
+        "seed": seed,
+        "recordings": len(dataset.recordings),
+        "hours": round(sum(recording.duration_s for recording in dataset.recordings) / 3600, 4),
+    }
+    return replace(fitted, training=record | fitted.training)
