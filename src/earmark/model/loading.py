@@ -5,12 +5,13 @@ from typing import Any
 from earmark.errors import ModelError
 from earmark.model import archive
 from earmark.model.base import NETWORK
+from earmark.model.classifier import Classifier
 from earmark.model.detector import Detector
 from earmark.model.frontend import Frontend
 from earmark.support.files import PathLike
 
 
-def load(path: PathLike) -> Detector:
+def load(path: PathLike) -> Detector | Classifier:
     """Open a `.earmark` file. No code in it is run, and no other file is read."""
     try:
         return _build(*archive.unpack(path))
@@ -22,11 +23,12 @@ def load(path: PathLike) -> Detector:
         raise ModelError(f"{path}: is damaged: {error}") from None
 
 
-def _build(manifest: dict[str, Any], graphs: dict[str, bytes]) -> Detector:
+def _build(manifest: dict[str, Any], graphs: dict[str, bytes]) -> Detector | Classifier:
     classes = manifest["classes"]
     if not (isinstance(classes, list) and all(isinstance(name, str) for name in classes)):
         raise ValueError("the classes are not a list of names")
-    return {Detector.task: Detector}[manifest["task"]].from_manifest(
+    tasks: dict[str, type[Detector | Classifier]] = {Detector.task: Detector, Classifier.task: Classifier}
+    return tasks[manifest["task"]].from_manifest(
         manifest,
         kind=str(manifest["kind"]),
         classes=classes,

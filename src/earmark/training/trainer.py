@@ -6,7 +6,7 @@ from earmark import __version__
 from earmark.datasets import Dataset, Task, load_dataset
 from earmark.errors import InputError
 from earmark.features import Spec, check_rate, parse_spec
-from earmark.model import Detector, Frontend
+from earmark.model import Classifier, Detector, Frontend
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
 from earmark.training.kinds import choose_kind
@@ -27,7 +27,7 @@ def train(
     effort: float = 1.0,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Detector:
+) -> Detector | Classifier:
     """Learn the classes of a data set: timed labels give a detector, whole-clip labels a classifier.
 
     Parameters
@@ -61,9 +61,16 @@ def train(
     sample_rate = natural_rate(dataset) if rate is None else check_rate(rate)
     frontend = Frontend(spec or parse_spec(kind.features), sample_rate, kind.normalise_peak)
     reading = Reading(channel, jobs, scheduler)
-    with needs_extra("train", "training"):
-        from earmark.training.detectors import fit_detector
-    fitted = fit_detector(dataset, frontend, kind.name, reading, seed, effort)
+    fitted: Detector | Classifier
+    if kind.task == "classify":
+        with needs_extra("train", "training"):
+            from earmark.training.classifiers import clip_vectors, fit_classifier
+        vectors = clip_vectors(dataset, frontend, kind.name, reading)
+        fitted = fit_classifier(dataset, vectors, frontend, kind.name, seed=seed)
+    else:
+        with needs_extra("train", "training"):
+            from earmark.training.detectors import fit_detector
+        fitted = fit_detector(dataset, frontend, kind.name, reading, seed, effort)
     record = {
         "earmark_version": __version__,
         "seed": seed,
