@@ -1,0 +1,1 @@
+"""Cross-validation, comparisons, and the two papers' protocols."""

@@ -1,0 +1,160 @@
+"""Training and test sides that share no source, and what a reader should know about them."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from earmark.datasets import Dataset, Recording, split_groups
+from earmark.errors import InputError
+from earmark.labels.spellings import listed
+from earmark.model import Source
+from earmark.support.console import notice, progress
+from earmark.support.cores import worker_count
+
+DEFAULT_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Fold:
+    """What one model learns from, and what it is tested on."""
+
+    name: str
+    training: Dataset
+    test: Dataset
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The folds of a data set, which are its `own` or made, with `warnings` about them."""
+
+    folds: list[Fold]
+    own: bool
+    warnings: list[str]
+
+    @property
+    def tested(self) -> Dataset:
+        """Every recording that some fold tests."""
+        return self.folds[0].test.subset(each for fold in self.folds for each in fold.test.recordings)
+
+
+def plan_folds(
+    dataset: Dataset,
+    *,
+    folds: int | None = None,
+    use_folds: Sequence[str] = (),
+    test_folds: Sequence[str] = (),
+    seed: int = 0,
+    channel: int | None = None,
+    jobs: int | None = None,
+) -> Plan:
+    """Return the data's own folds, or else stratified ones. See `evaluate` for the options."""
+    if folds is not None and folds < 2:
+        raise InputError(f"folds must be at least 2, not {folds}")
+    if use_folds:
+        _check_names(use_folds, _fold_names(dataset))
+        dataset = dataset.subset(each for each in dataset.recordings if each.fold in use_folds)
+    copies = _identical(dataset, channel, jobs)
+    warnings = [f"identical audio, treated as one group: {_every(each.name for each in same)}" for same in copies]
+    dataset = _with_groups_joined(dataset, copies)
+    own = folds is None and len(_fold_names(dataset)) > 1
+    if not own:
+        dataset = _with_made_folds(dataset, folds, seed)
+    if unplaced := [each.name for each in dataset.recordings if each.fold is None]:
+        warnings.append(f"in no fold, so trained on but never tested: {_every(unplaced)}")
+    _check_names(test_folds, names := _fold_names(dataset))
+    warnings += _shared_groups(dataset)
+    chosen = [_fold(dataset, name) for name in names if name in (test_folds or names)]
+    warnings += [warning for fold in chosen for warning in _missing_classes(fold, dataset.classes)]
+    for warning in warnings:
+        notice(warning)
+    return Plan(chosen, own, warnings)
+
+
+def _fold_names(dataset: Dataset) -> list[str]:
+    return _in_order(each.fold for each in dataset.recordings if each.fold is not None)
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    return sorted(set(names), key=lambda name: (len(name), name))
+
+
+def _every(names: Iterable[str]) -> str:
+    return listed(list(names), 50)
+
+
+def _check_names(asked: Sequence[str], names: list[str]) -> None:
+    for name in asked:
+        if name not in names:
+            known = f"the folds are {_every(names)}" if names else "the data has no folds of its own"
+            raise InputError(f"there is no fold {name!r}: {known}")
+
+
+def _identical(dataset: Dataset, channel: int | None, jobs: int | None) -> list[list[Recording]]:
+    """Return the sets of recordings that decode to the same samples, whatever their format or tags."""
+    by_length: dict[tuple[int, float], list[Recording]] = {}
+    for recording in dataset.recordings:
+        by_length.setdefault((recording.sample_rate, recording.duration_s), []).append(recording)
+    suspects = [each for alike in by_length.values() if len(alike) > 1 for each in alike]
+    by_sound: dict[bytes, list[Recording]] = {}
+    with progress("Comparing", len(suspects), "files") as advance, ThreadPoolExecutor(worker_count(jobs)) as pool:
+        digests = pool.map(lambda each: _sound_digest(each.path, channel), suspects)
+        for recording, digest in zip(suspects, digests, strict=True):
+            by_sound.setdefault(digest, []).append(recording)
+            advance(1)
+    return [same for same in by_sound.values() if len(same) > 1]
+
+
+def _sound_digest(path: Path, channel: int | None) -> bytes:
+    digest = hashlib.sha256()
+    for block in Source(path, channel=channel).blocks():
+        digest.update(block.tobytes())
+    return digest.digest()
+
+
+def _with_groups_joined(dataset: Dataset, copies: list[list[Recording]]) -> Dataset:
+    joined: dict[str, set[str]] = {}
+    for same in copies:
+        groups = {group for each in same for group in joined.get(each.group, {each.group})}
+        joined |= dict.fromkeys(groups, groups)
+    return dataset.subset(replace(each, group=min(joined.get(each.group, {each.group}))) for each in dataset.recordings)
+
+
+def _with_made_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Dataset:
+    n_groups = len({each.group for each in dataset.recordings})
+    if n_groups < 2:
+        raise InputError("cross-validation needs at least two independent recordings or groups, and there is one")
+    parts = split_groups(dataset, n_folds or min(DEFAULT_FOLDS, n_groups), seed=seed)
+    fold_of = {each.name: str(number) for number, part in enumerate(parts, 1) for each in part.recordings}
+    return dataset.subset(replace(each, fold=fold_of[each.name]) for each in dataset.recordings)
+
+
+def _shared_groups(dataset: Dataset) -> list[str]:
+    folds_of: dict[str, set[str]] = {}
+    for recording in dataset.recordings:
+        folds_of.setdefault(recording.group, set()).update({recording.fold} if recording.fold else ())
+    return [
+        f"the group {group} is in the folds {_every(_in_order(folds))}, so it is left out of their training sides"
+        for group, folds in folds_of.items()
+        if len(folds) > 1
+    ]
+
+
+def _fold(dataset: Dataset, name: str) -> Fold:
+    test = dataset.subset(each for each in dataset.recordings if each.fold == name)
+    tested = {each.group for each in test.recordings}
+    training = dataset.subset(each for each in dataset.recordings if each.group not in tested)
+    if not training.recordings:
+        raise InputError(
+            f"the fold {name} has part of every group ({listed(sorted(tested))}), which leaves nothing to train on; "
+            "give --folds to make folds that keep each group together"
+        )
+    return Fold(name, training, test)
+
+
+def _missing_classes(fold: Fold, classes: list[str]) -> Iterable[str]:
+    if unlearnt := sorted(set(fold.test.classes) - set(fold.training.classes)):
+        yield f"fold {fold.name}: missing from the training side, so always missed: {_every(unlearnt)}"
+    if untested := sorted(set(classes) - set(fold.test.classes)):
+        yield f"fold {fold.name}: missing from the test side: {_every(untested)}"

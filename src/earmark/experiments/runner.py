@@ -1,0 +1,114 @@
+"""Training and testing each candidate on each fold, once: results are stored, so that a stopped run resumes."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from earmark import __version__
+from earmark.datasets import Dataset
+from earmark.experiments.folds import Fold, Plan
+from earmark.features import Spec
+from earmark.features.cache import file_digest
+from earmark.features.spec import graph_of
+from earmark.labels import Event
+from earmark.model import Detector
+from earmark.support.console import progress
+from earmark.support.files import written_whole
+from earmark.training import train
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to train a model: everything but the data that decides its answers."""
+
+    features: Spec
+    model: str
+    seed: int = 0
+    rate: int | None = None
+    channel: int | None = None
+    effort: float = 1.0
+
+    def settings(self) -> dict[str, Any]:
+        """Return every setting as JSON values, with the versions of the algorithms."""
+        members = [(member.version, hashlib.sha256(graph_of(member)).hexdigest()) for member in self.features.members]
+        return vars(self) | {"features": str(self.features), "members": members, "earmark": __version__}
+
+    def answer(self, fold: Fold, jobs: int | None) -> list[Event]:
+        """Train on one side and return what is found in the other. A clip's label is one event as long as the clip."""
+        model = train(fold.training, **vars(self), jobs=jobs)
+        found = []
+        for recording in fold.test.recordings:
+            if isinstance(model, Detector):
+                events = list(model.detect(recording.path, channel=self.channel))
+            else:
+                guess = model.classify(recording.path, channel=self.channel)
+                events = [Event(0.0, recording.duration_s, guess.label, guess.confidence)]
+            found += [replace(event, filename=recording.name) for event in events]
+        return found
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one candidate found on one fold's test side, and the seconds that training and testing took."""
+
+    events: list[Event]
+    seconds: float
+
+
+def run_folds(
+    plan: Plan, candidates: Mapping[str, Candidate], output: Path | None, jobs: int | None
+) -> dict[str, list[Outcome]]:
+    """Return each candidate's outcome on each fold, computing only those that `output` does not hold."""
+    keys = _fold_keys(plan.folds)
+    outcomes: dict[str, list[Outcome]] = {name: [] for name in candidates}
+    with progress("Cross-validating", len(candidates) * len(keys), "models") as advance:
+        for name, candidate in candidates.items():
+            for fold, key in zip(plan.folds, keys, strict=True):
+                settings = candidate.settings() | {"fold": fold.name, "data": key}
+                outcomes[name].append(_stored(output, settings, lambda: candidate.answer(fold, jobs)))  # noqa: B023
+                advance(1)
+    return outcomes
+
+
+def _fold_keys(folds: Sequence[Fold]) -> list[str]:
+    """Return a digest of each fold's audio, names, groups and labels, on both sides."""
+    paths = {each.path for fold in folds for side in (fold.training, fold.test) for each in side.recordings}
+    contents = {path: file_digest(path) for path in paths}
+
+    def described(side: Dataset) -> list[Any]:
+        return [
+            (
+                each.name,
+                each.group,
+                contents[each.path],
+                each.label,
+                [(e.onset, e.offset, e.label) for e in each.events],
+            )
+            for each in side.recordings
+        ]
+
+    return [_digest([described(fold.training), described(fold.test)]) for fold in folds]
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _stored(output: Path | None, settings: dict[str, Any], compute: Callable[[], list[Event]]) -> Outcome:
+    path = output and output / "folds" / f"{_digest(settings)[:32]}.json"
+    if path:
+        with suppress(FileNotFoundError, ValueError):  # a damaged result is computed again
+            saved = json.loads(path.read_bytes())
+            return Outcome([Event(*row) for row in saved["events"]], saved["seconds"])
+    started = time.perf_counter()
+    outcome = Outcome(compute(), round(time.perf_counter() - started, 3))
+    if path:
+        rows = [(each.onset, each.offset, each.label, each.confidence, each.filename) for each in outcome.events]
+        with written_whole(path) as draft:
+            draft.write_text(json.dumps({"settings": settings, "seconds": outcome.seconds, "events": rows}))
+    return outcome
