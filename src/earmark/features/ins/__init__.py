@@ -2,5 +2,6 @@
 
 from earmark.features.ins.exact import Stationarity, StationarityWindow, stationarity, stationarity_file
 from earmark.features.ins.feature import Ins, LogIns
+from earmark.features.ins.theta import SCALES
 
-__all__ = ["Ins", "LogIns", "Stationarity", "StationarityWindow", "stationarity", "stationarity_file"]
+__all__ = ["SCALES", "Ins", "LogIns", "Stationarity", "StationarityWindow", "stationarity", "stationarity_file"]

@@ -13,62 +13,55 @@ from earmark.features.ins.theta import SCALES, Theta, index, require_room
 from earmark.support.arrays import Floats
 
 SEED = 0
+BATCH = 8  # surrogates that share one pass through the kernel
+SIGNAL_BIN_STEP = 2  # five tapers smooth a spectrum over about ten bins; no column is skipped, as a click may fill one
 
 
 class Budget(NamedTuple):
-    """The work spent on one scale of one frame. The exact test takes every column and bin of 50 surrogates."""
+    """The work spent on one scale's surrogates. The exact test takes every column and bin of 50."""
 
-    signal_columns: int
-    signal_bin_step: int
-    n_surrogates: int
-    surrogate_columns: int
-    surrogate_bin_step: int
+    n_batches: int
+    n_columns: int
+    bin_step: int
 
 
-BUDGETS = dict(
-    zip(
-        SCALES,
-        [
-            Budget(1472, 1, 4, 512, 1),
-            Budget(672, 1, 4, 256, 2),
-            Budget(336, 2, 4, 128, 2),
-            Budget(160, 2, 4, 80, 2),
-            Budget(96, 2, 4, 48, 4),
-            Budget(48, 2, 8, 22, 4),
-            Budget(32, 2, 8, 14, 4),
-            Budget(16, 2, 8, 12, 4),
-            Budget(16, 2, 8, 8, 4),
-        ],
-        strict=True,
-    )
-)
+# Small scales get the most: columns are cheap there, and sounds differ least, so their order is easily upset.
+BUDGETS = {
+    0.003: Budget(2, 512, 2),
+    0.006: Budget(2, 128, 2),
+    0.012: Budget(2, 96, 2),
+    0.025: Budget(2, 48, 2),
+    0.042: Budget(2, 24, 4),
+    0.083: Budget(2, 16, 4),
+    0.125: Budget(1, 16, 4),
+    0.2: Budget(1, 10, 4),
+    0.4: Budget(1, 8, 4),
+}
 
 
 class _Estimate:
     """INS within the budgets. Every frame gets the same random phases, so its values depend on it alone."""
 
     def __init__(self, n_samples: int, scales: tuple[float, ...]) -> None:
-        self._thetas = [
-            (
-                Theta(n_samples, scale, max_columns=budget.signal_columns, bin_step=budget.signal_bin_step),
-                Theta(
-                    n_samples,
-                    scale,
-                    n_signals=budget.n_surrogates,
-                    max_columns=budget.surrogate_columns,
-                    bin_step=budget.surrogate_bin_step,
-                ),
-                budget.n_surrogates,
-            )
-            for scale, budget in ((scale, BUDGETS[scale]) for scale in scales)
-        ]
-        self._phasors = phasors(np.array([random_phases(n_samples, SEED, i) for i in range(8)]))
+        self._plans = []
+        for scale in scales:
+            budget = BUDGETS[scale]
+            null = Theta(n_samples, scale, n_signals=BATCH, max_columns=budget.n_columns, bin_step=budget.bin_step)
+            self._plans.append((Theta(n_samples, scale, bin_step=SIGNAL_BIN_STEP), null, budget.n_batches))
+        # A stream for each surrogate gives a frequency the same phases at every sample rate.
+        n_batches = max(budget.n_batches for budget in BUDGETS.values())
+        phases = np.array([random_phases(n_samples, SEED + number, 0) for number in range(n_batches * BATCH)])
+        phases = phases.reshape(n_batches, BATCH, -1)
+        # The phase at DC sets the size of a surrogate's offset, which can decide its theta: spread it evenly.
+        phases[..., 0] = np.pi / 2 * (np.arange(BATCH) + 0.5) / BATCH
+        self._batches = phasors(phases)
 
     def __call__(self, frame: Floats) -> Floats:
         spectrum = Spectrum(frame)
-        signal, surrogates = spectrum.signal(), spectrum.surrogates(self._phasors)
-        pairs = [(own(signal)[0], null(surrogates[:count]).mean()) for own, null, count in self._thetas]
-        return index(*np.transpose(pairs))
+        signal, batches = spectrum.signal(), [spectrum.surrogates(factors) for factors in self._batches]
+        thetas = np.concatenate([own(signal) for own, _, _ in self._plans])
+        nulls = [np.mean([null(batch) for batch in batches[:count]]) for _, null, count in self._plans]
+        return index(thetas, np.array(nulls))
 
 
 class _Exact:

@@ -61,9 +61,16 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, count: int) -> An
     return _shuffle(builder, single, empty, [0] * count)
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: int) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_FLOAT, count).as_pointer())
+def _vector_at(builder: Any, pointer: Any, offset: Any, count: int) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), ir.VectorType(_FLOAT, count).as_pointer())
+
+
+def _row_at(builder: Any, rows: Any, row: Any, count: int) -> Any:
+    return _vector_at(builder, rows, builder.mul(row, row.type(LANES)), count)
+
+
+def _row_type(rows: Any) -> _Vector:
+    return _COMPLEX if rows.dtype == types.complex64 else _REAL
 
 
 def _define_arithmetic(functions: tuple[Any, Any], instruction: str) -> None:
@@ -86,53 +93,62 @@ _define_arithmetic((operator.truediv, operator.itruediv), "fdiv")
 
 
 @intrinsic
+def pointer(_: Any, array: Any, index: Any) -> Any:
+    """Return a pointer to `array[index]` of a contiguous array. Unlike a view, it costs no reference counting."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        fields = context.make_array(array)(context, builder, values[0])
+        n_bytes = builder.mul(values[1], builder.extract_value(fields.strides, 0))
+        return cgutils.pointer_add(builder, fields.data, n_bytes)
+
+    return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
 def zero(_: Any, rows: Any) -> Any:
-    """Return a vector of zeros of the kind that `rows` holds."""
-    vector = _COMPLEX if rows.dtype == types.complex64 else _REAL
+    """Return a vector of zeros of the kind that `rows` points to."""
+    vector = _row_type(rows)
     return _operation(lambda builder, rows: ir.Constant(ir.VectorType(_FLOAT, vector.count), None), vector, rows)
 
 
 @intrinsic
 def load(_: Any, rows: Any, row: Any) -> Any:
-    """Return a row of a contiguous array of shape (n_rows, LANES)."""
-    vector = _COMPLEX if rows.dtype == types.complex64 else _REAL
+    """Return one of the rows of `LANES` values that `rows` points to."""
+    vector = _row_type(rows)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        offset = builder.mul(values[1], values[1].type(LANES))
-        return builder.load(_pointer(context, builder, rows, values[0], offset, vector.count), align=4)
+    def emit(builder: Any, rows: Any, row: Any) -> Any:
+        return builder.load(_row_at(builder, rows, row, vector.count), align=4)
 
-    return vector(rows, types.intp), emit
+    return _operation(emit, vector, rows, types.intp)
 
 
 @intrinsic
 def store(_: Any, rows: Any, row: Any, vector: Any) -> Any:
-    """Write a row of a contiguous array of shape (n_rows, LANES)."""
+    """Write one of the rows of `LANES` values that `rows` points to."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        offset = builder.mul(values[1], values[1].type(LANES))
-        builder.store(values[2], _pointer(context, builder, rows, values[0], offset, vector.count), align=4)
+    def emit(builder: Any, rows: Any, row: Any, value: Any) -> None:
+        builder.store(value, _row_at(builder, rows, row, vector.count), align=4)
 
-    return types.void(rows, types.intp, vector), emit
+    return _operation(emit, types.void, rows, types.intp, vector)
 
 
 @intrinsic
 def transpose(_: Any, rows: Any, row: Any, samples: Any, starts: Any) -> Any:
-    """Fill `LANES // 2` complex rows from `row` on, so that lane l of row r is `samples.flat[starts[l] + r]`."""
+    """Fill `LANES // 2` complex rows from `row` on, so that lane l of row r is `samples[starts[l] + r]`."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = context.make_array(starts)(context, builder, values[3]).data
-        offsets = [builder.add(builder.load(cgutils.gep(builder, first, lane)), values[1]) for lane in range(LANES)]
-        tile = [builder.load(_pointer(context, builder, samples, values[2], at, LANES), align=4) for at in offsets]
+    def emit(builder: Any, rows: Any, row: Any, samples: Any, starts: Any) -> None:
+        offsets = [builder.add(builder.load(cgutils.gep(builder, starts, lane)), row) for lane in range(LANES)]
+        tile = [builder.load(_vector_at(builder, samples, offset, LANES), align=4) for offset in offsets]
         for step in _STEPS:
             # Swap the off-diagonal blocks of every square of side 2 * step.
             upper = [LANES + lane - step if lane & step else lane for lane in range(LANES)]
             orders = upper, [index + step for index in upper]
             tile = [_shuffle(builder, tile[i & ~step], tile[i | step], orders[bool(i & step)]) for i in range(LANES)]
-        target = _pointer(context, builder, rows, values[0], builder.mul(values[1], values[1].type(LANES)), LANES)
+        target = _row_at(builder, rows, row, LANES)
         for index, vector in enumerate(tile):
             builder.store(vector, cgutils.gep(builder, target, index), align=4)
 
-    return types.void(rows, types.intp, samples, starts), emit
+    return _operation(emit, types.void, rows, types.intp, samples, starts)
 
 
 @intrinsic

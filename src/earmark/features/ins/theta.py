@@ -82,7 +82,7 @@ class Theta:
     max_columns : int, optional
         Use only this many of the spectrogram's columns, evenly spread.
     bin_step : int
-        Use only every so many bins, a power of two.
+        Use only every so many bins, a power of two; but at least 32 are kept, if there are that many.
     """
 
     def __init__(
