@@ -86,8 +86,8 @@ def _whole(pairing: Pairing, side: Spans) -> tuple[Spans, Ints]:
 
 def _match(real: Spans, found: Spans, collar: float, offset_tolerance: float) -> tuple[Ints, Ints]:
     """Return the indices in `real` and `found` of as many pairs as can be made, preferring what is found first."""
-    if not (0 <= collar <= 1e9 and offset_tolerance >= 0):
-        raise InputError(f"collar must be from 0 to 1e9 s and offset tolerance 0 or more: {collar}, {offset_tolerance}")
+    if not (0 <= collar <= 1e9 and 0 <= offset_tolerance <= 1e9):
+        raise InputError(f"collar and offset tolerance must be from 0 to 1e9, not {collar} and {offset_tolerance}")
     slack = to_ticks(collar)
     order = np.lexsort((real.onset, real.track))
     onsets = keys(real.track, real.onset)[order]

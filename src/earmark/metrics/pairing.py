@@ -65,16 +65,18 @@ def pair(reference: Events, estimate: Events, durations: Durations | None = None
     """
     recordings = list(durations if durations is not None else reference.durations or estimate.durations)
     if durations is None and recordings == [""] and len(estimate.durations) > 1:
-        recordings = [_file_name(reference)]
+        # Failing the label file's own name, the second call refuses to choose between the recordings.
+        same = match_names([_file_name(reference)], estimate.durations) or match_names([""], estimate.durations)
+        recordings = list(same.values())
     in_reference, in_estimate = locate_events(reference, recordings), locate_events(estimate, recordings)
     authority = "the reference" if durations is None else "the durations"
     for title, side, located in ("reference", reference, in_reference), ("estimate", estimate, in_estimate):
-        if side and not located:
+        if not located and (side or any(side.durations)):
             raise InputError(
                 f"the {title} and {authority} have no recording in common: "
                 f"one has {listed([*side.durations], 2)} and the other {listed(recordings, 2) or 'none'}"
             )
-        if strangers := [name for name in side.durations if name not in located]:
+        if strangers := [name for name in side.durations if name and name not in located]:
             notice(f"not scored, as they are in the {title} but not in {authority}: {listed(strangers)}")
 
     spelling = merge_spellings(event.label for side in (reference, estimate) for event in side)
@@ -134,12 +136,12 @@ def to_spans(events: Events, recordings: Mapping[str, int], labels: Mapping[str,
     onset, offset = (np.fromiter(map(attrgetter(end), events), np.float64) for end in ("onset", "offset"))
     for index in np.flatnonzero(~((onset >= -MAX_TIME_S) & (onset <= offset) & (offset <= MAX_TIME_S))):
         raise InputError(f"cannot score {events[int(index)]}: times must be in order, and at most {MAX_TIME_S:g} s")
-    onset = to_ticks(onset)
+    start = to_ticks(onset)
     spans = Spans(
         np.array([recordings.get(event.filename, -1) for event in events], dtype=np.int64),
         np.array([labels[event.label] for event in events], dtype=np.int64),
-        onset,
-        np.maximum(to_ticks(offset), np.maximum(onset + 1, np.nextafter(onset, np.inf))),
+        start,
+        np.maximum(to_ticks(offset), np.maximum(start + 1, np.nextafter(start, np.inf))),
     )
     order = np.lexsort((spans.label, spans.offset, spans.onset, spans.recording))
     order = order[spans.recording[order] >= 0]

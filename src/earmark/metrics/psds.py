@@ -4,7 +4,7 @@ Operating points and frame scores come in as the same thing: detections that eac
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Scenario:
         The share of a false detection that must lie on another class for it to be a cross-trigger as well.
     alpha_ct, alpha_st : float
         The costs of cross-triggers, and of the spread in recall between classes.
+    over_all_classes : bool
+        Whether cross-trigger rates are averaged over all classes, where the paper leaves out the class itself.
     """
 
     dtc: float
@@ -36,9 +38,15 @@ class Scenario:
     cttc: float = 0.3
     alpha_ct: float = 0.0
     alpha_st: float = 1.0
+    over_all_classes: bool = False
 
 
 SCENARIOS = {"psds1": Scenario(0.7, 0.7), "psds2": Scenario(0.1, 0.1, alpha_ct=0.5)}
+# The PSDS2 that DESED's authors published from operating points is met only by averaging over all classes.
+POINT_SCENARIOS = SCENARIOS | {
+    "psds2": replace(SCENARIOS["psds2"], over_all_classes=True),
+    "psds2_paper": SCENARIOS["psds2"],
+}
 
 
 @dataclass(frozen=True)
@@ -51,15 +59,17 @@ class Sweep:
     stop: Ints
 
 
-def psds(pairing: Pairing, sweeps: Iterable[Sweep]) -> dict[str, float]:
-    """Return the score in each of `SCENARIOS`, given a sweep for every class that the reference has."""
+def psds(pairing: Pairing, sweeps: Iterable[Sweep], scenarios: dict[str, Scenario]) -> dict[str, float]:
+    """Return the score in each scenario, given a sweep for every class that the reference has."""
     real = pairing.scored(pairing.reference)[0].merged()
     class_hours = np.bincount(real.label, real.length) / TICKS_PER_S / 3600
-    curves = [_curves(pairing, real, class_hours, sweep) for sweep in sweeps]
-    return {name: _area([curve[name] for curve in curves], scenario.alpha_st) for name, scenario in SCENARIOS.items()}
+    curves = [_curves(pairing, real, class_hours, sweep, scenarios) for sweep in sweeps]
+    return {name: _area([curve[name] for curve in curves], scenario.alpha_st) for name, scenario in scenarios.items()}
 
 
-def _curves(pairing: Pairing, real: Spans, class_hours: Floats, sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
+def _curves(
+    pairing: Pairing, real: Spans, class_hours: Floats, sweep: Sweep, scenarios: dict[str, Scenario]
+) -> dict[str, tuple[Floats, Floats]]:
     """Return one class's effective false positives per hour and its recall at every operating point."""
     n_points = int(sweep.stop.max(initial=0)) + 1
     pieces, source = pairing.scored(sweep.spans)
@@ -71,17 +81,17 @@ def _curves(pairing: Pairing, real: Spans, class_hours: Floats, sweep: Sweep) ->
     cells, cell = np.unique(detection * len(class_hours) + real.label[event], return_inverse=True)
     touching, touched = np.divmod(cells, len(class_hours))
     share = np.bincount(cell, overlap) / length[touching]
-    n_others = max(np.count_nonzero(class_hours) - 1, 1)
 
     # A network that pads a short clip may fire in the padding, where there is no audio to be wrong about.
     void = (length == 0) | (sweep.spans.onset >= to_ticks(pairing.seconds)[sweep.spans.recording])
 
     curves = {}
-    for name, scenario in SCENARIOS.items():
+    for name, scenario in scenarios.items():
         right = np.zeros(len(length), bool)
         right[touching[(touched == sweep.label) & (share >= scenario.dtc)]] = True
         crossing = (touched != sweep.label) & (share >= scenario.cttc)
-        crosses = np.bincount(touching, crossing / class_hours[touched], len(length)) / n_others
+        n_averaged = max(int(np.count_nonzero(class_hours)) - (not scenario.over_all_classes), 1)
+        crosses = np.bincount(touching, crossing / class_hours[touched], len(length)) / n_averaged
         cost = np.where(right | void, 0, 1 / pairing.hours.sum() + scenario.alpha_ct * crosses)
         false = np.cumsum(np.bincount(sweep.first, cost, n_points) - np.bincount(sweep.stop, cost, n_points))
         used = own & right[detection]

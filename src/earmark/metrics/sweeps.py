@@ -15,11 +15,13 @@ from earmark.labels.spreadsheet import unescaped
 from earmark.labels.tables import split_line
 from earmark.labels.text import fault, read_text
 from earmark.metrics.pairing import NO_CLASS, Pairing, locate, locate_events, to_spans
-from earmark.metrics.psds import Sweep, psds
+from earmark.metrics.psds import POINT_SCENARIOS, SCENARIOS, Sweep, psds
 from earmark.metrics.spans import TICKS_PER_S, Spans, to_ticks
 from earmark.support.arrays import Floats, Ints
 from earmark.support.compiled import kernel
 from earmark.support.console import notice
+
+_NEEDS_LENGTH = "PSDS needs the length of every recording; give durations that list "
 
 Frames = tuple[Floats, dict[int, Floats]]
 """A recording's onsets and offsets in ticks, shape (n_frames, 2), and each class's scores."""
@@ -34,18 +36,18 @@ def psds_of_folder(pairing: Pairing, folder: Path) -> dict[str, float]:
     if not labels:
         raise InputError("PSDS is undefined, because the reference has no events")
     if _frame_classes(files[0], read_text(files[0])) is None:
-        sweeps = _operating_points(pairing, files, labels)
+        sweeps, scenarios = _operating_points(pairing, files, labels), POINT_SCENARIOS
     else:
         tables = _frame_tables(pairing, folder, files)
         seconds = np.nan_to_num(pairing.seconds)
         for recording, (times, _) in tables.items():
             seconds[recording] = seconds[recording] or times[-1, 1] / TICKS_PER_S
         pairing = replace(pairing, seconds=seconds)
-        sweeps = (_every_threshold(tables, label) for label in labels)
+        sweeps, scenarios = (_every_threshold(tables, label) for label in labels), SCENARIOS
     if not pairing.hours.sum() > 0:
         unknown = [name for name, length in zip(pairing.recordings, pairing.hours, strict=True) if not length > 0]
-        raise InputError(f"PSDS needs the length of every recording; give durations that list {listed(unknown)}")
-    return psds(pairing, sweeps)
+        raise InputError(_NEEDS_LENGTH + listed(unknown))
+    return psds(pairing, sweeps, scenarios)
 
 
 def _class_codes(pairing: Pairing, folder: Path, labels: Iterable[str]) -> dict[str, int]:
@@ -65,6 +67,8 @@ def _operating_points(pairing: Pairing, files: list[Path], labels: list[int]) ->
     spans = Spans.joined(*parts)
     if codes and not len(spans):
         raise InputError(f"{files[0].parent}: its tables name none of the recordings scored")
+    for index in spans.recording[pairing.seconds[spans.recording] == 0]:
+        raise InputError(_NEEDS_LENGTH + pairing.recordings[index])
     point = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     for label in labels:
         own = spans.label == label

@@ -173,7 +173,7 @@ def _draw_events(axes: Axes, sets: list[tuple[str, list[Event]]], lanes: dict[st
         corners = np.array([[onset, top], [offset, top], [offset, bottom], [onset, bottom]]).transpose(2, 0, 1)
         colour = "#333333" if name == "Reference" else _COLOURS[index % len(_COLOURS)]
         # The outline keeps a point label, or a second in an hour, visible, and shows where touching events meet.
-        bars_drawn = PolyCollection(corners, facecolor=(colour, 0.6), edgecolor=colour, linewidth=0.7)
+        bars_drawn = PolyCollection(list(corners), facecolor=(colour, 0.6), edgecolor=colour, linewidth=0.7)
         axes.add_collection(bars_drawn, autolim=False)
     for lane_index in range(1, len(classes), 2):
         axes.axhspan(lane_index - 0.5, lane_index + 0.5, color="0.95", zorder=0, linewidth=0)

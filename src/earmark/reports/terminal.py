@@ -62,7 +62,10 @@ def print_scores(report: Mapping[str, Any]) -> None:
         ("Recordings", report["recordings"]),
         ("Hours", report["hours"]),
         ("False alarms per hour", report["false_alarms_per_hour"]),
-        *((name.upper(), value) for name, value in report.get("psds", {}).items()),
+        *(
+            (name.upper().replace("_PAPER", " as in the paper"), value)
+            for name, value in report.get("psds", {}).items()
+        ),
     ]
     print_table(["Overall", ""], overall)
 
