@@ -10,6 +10,7 @@ from earmark.audio import find_audio, probe
 from earmark.datasets.dataset import Dataset, Recording
 from earmark.errors import InputError, LabelError
 from earmark.labels import Clip, Events, match_names, merge_spellings, read_clips
+from earmark.labels.audacity import is_track
 from earmark.labels.clips import clip_table
 from earmark.labels.names import is_audio_name, path_parts, without_audio_suffix, without_label_ending
 from earmark.labels.reading import Sheet, joined, label_files, sheets_of
@@ -116,7 +117,7 @@ def _files_for(folder: Path, audio: Audio, label_column: str | None) -> list[Pat
         for file in files
         if file.name.lower() in _USUAL_TABLES or without_audio_suffix(without_label_ending(file.name)).lower() in stems
     }
-    others = [file for file in files if file not in expected and _holds_labels(file, label_column)]
+    others = [file for file in files if file not in expected and _holds_labels(file, label_column, strict=not expected)]
     if not expected:
         return others
     # A Raven table may span recordings under any name, and a track whose audio is missing should be reported.
@@ -128,21 +129,25 @@ def _files_for(folder: Path, audio: Audio, label_column: str | None) -> list[Pat
     return sorted(expected | tracks)
 
 
-def _holds_labels(file: Path, label_column: str | None) -> bool:
+def _holds_labels(file: Path, label_column: str | None, *, strict: bool) -> bool:
     """Tell labels from the notes, licences, recorder logs and models' outputs that lie among recordings."""
+    if file.suffix.lower() == ".jams":
+        return True
     try:
-        table = find_table(file, read_text(file), label_column)
-        if table is not None and table.has("confidence") and not table.has("selection"):
-            notice(f"{file}: not used, as it looks like a model's output; name it with --labels to use it")
-            return False
-        if table is not None:
-            return table.has("onset") or _lists_clips(file, label_column)
-        return _lists_clips(file, label_column) or any(each.events for each in sheets_of(file, file.parent, None))
+        table = find_table(file, text := read_text(file), label_column)
+        if table is None:
+            return is_track(file, text) or _lists_clips(file, label_column)
     except NotLabelsError:
         return False
     except LabelError as error:
+        if strict:
+            raise
         notice(f"not read as labels: {error}")
         return False
+    if table.has("confidence") and not table.has("selection"):
+        notice(f"{file}: not used, as it looks like a model's output; name it with --labels to use it")
+        return False
+    return table.has("onset") or _lists_clips(file, label_column)
 
 
 def _lists_clips(file: Path, label_column: str | None) -> bool:
@@ -219,7 +224,7 @@ def _clips(table: Path, audio: Audio, label_column: str | None, foreground_only:
     clips = read_clips(table, label_column=label_column)
     found = _locate((clip.filename for clip in clips), table.parent, table, audio)
     background = {found.get(clip.filename) for clip in clips if foreground_only and not clip.foreground}
-    clips = [clip for clip in clips if clip.label and (clip.foreground or not foreground_only)]
+    clips = [clip for clip in clips if clip.foreground or not foreground_only]
     if lost := [clip for clip in clips if clip.filename not in found]:
         raise _missing(table, lost[0].line, [clip.filename for clip in lost], bool(found))
     rows: dict[str, Clip] = {}

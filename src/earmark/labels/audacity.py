@@ -25,15 +25,35 @@ def read_track(path: Path, text: str) -> Events:
     return read_table(table)
 
 
+def is_track(path: Path, text: str) -> bool:
+    """Say whether a file without a header is plainly labels, and not a recorder's log that also has numbers."""
+    for _, line in islice(_other_than_names(path, text), TITLE_LINES):
+        for delimiter in DELIMITERS:
+            start = first_time(cells := split_line(line, delimiter))
+            if (start == 0 and delimiter == "\t") or (start and is_audio_name(cells[0])):
+                return True
+    return False
+
+
+def _other_than_names(path: Path, text: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines that hold more than the name of a recording without events."""
+    for number, line in filled_lines(path, text):
+        timed = any(first_time(split_line(line, delimiter)) is not None for delimiter in DELIMITERS)
+        if timed or not is_audio_name(line.strip(" " + DELIMITERS)):
+            yield number, line
+
+
 def _layout(path: Path, text: str) -> tuple[str, list[str], int]:
     """Return the delimiter, the columns and the line number of the first row with times."""
-    lines = (row for row in filled_lines(path, text) if not is_audio_name(row[1].strip(" " + DELIMITERS)))
-    for number, line in islice(lines, TITLE_LINES):
+    lines = list(islice(_other_than_names(path, text), TITLE_LINES))
+    if not lines:
+        return "\t", ["filename", "onset", "offset", "label"], 0
+    for number, line in lines:
         for delimiter in "\t" if "\t" in line else DELIMITERS + " ":
             cells = split_line(line, delimiter)
-            start = first_time(cells)
-            named = is_audio_name(cells[0])
-            if start is None or (delimiter in ", " and start and not named and start + 2 != len(cells) > 3):
+            start, named = first_time(cells), is_audio_name(cells[0])
+            # Prose has commas, spaces and the odd pair of numbers too.
+            if start is None or (delimiter in ", " and start and not named and len(cells) > 3):
                 continue
             if start == 0 or (start == 1 and (named or any(cells[3:]))):
                 return delimiter, ["filename", "onset", "offset", "label", "confidence"][1 - start :], number
@@ -43,11 +63,6 @@ def _layout(path: Path, text: str) -> tuple[str, list[str], int]:
                 return delimiter, ["filename", "scene", "onset", "offset", "label", "kind", "source"], number
             if named:
                 raise fault(path, number, f"the order of the columns is unclear; {_ADD_HEADER}")
-    if (
-        next(iter(islice((row for row in filled_lines(path, text) if not is_audio_name(row[1].strip())), 1)), None)
-        is None
-    ):
-        return "\t", ["filename", "onset", "offset", "label"], 0
     raise NotLabelsError(f"{path}: has no line with an onset and an offset in seconds, and no header that names them")
 
 
@@ -64,7 +79,7 @@ def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) 
             # A title is passed over, but not a spoilt row, nor a header whose third column might be a duration.
             if delimiter != " " and (to_number(cells[0]) is not None or (len(cells) > 2 and all(cells[:3]))):
                 raise fault(path, number, f"is neither an event nor a known header; mend it, or {_ADD_HEADER}")
-        elif cells[0] == "\\" and held is not None:
+        elif cells[0].strip() == "\\" and held is not None:
             held[1][-2:] = [*cells, "", ""][1:3]
         else:
             extra = cells[header.index("confidence") :] if "confidence" in header else []

@@ -12,7 +12,7 @@ from earmark.support.files import PathLike
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """A row of a clip table. The `label` is empty for an unlabelled clip; `foreground` is UrbanSound8K's salience."""
+    """A row of a clip table. `foreground` is UrbanSound8K's salience."""
 
     filename: str
     label: str
@@ -47,7 +47,7 @@ def _without_header(path: Path, text: str) -> Table | None:
 
 
 def read_clips(path: PathLike, *, label_column: str | None = None) -> list[Clip]:
-    """Return the rows of a table with the columns `filename` and `label`, and perhaps `fold` and `group`."""
+    """Return the labelled rows of a table with the columns `filename` and `label`, and perhaps `fold` and `group`."""
     table = clip_table(Path(path), label_column)
     if table is None:
         raise fault(Path(path), None, "is not a table of clips, which has the columns filename and label and no times")
@@ -59,8 +59,9 @@ def read_clips(path: PathLike, *, label_column: str | None = None) -> list[Clip]
         for row in (row for row, label in enumerate(labels) if "," in label):
             raise table.fault(row, f"{names[row]} has several labels and no times, but a clip takes one label")
     classes = merge_spellings(labels, source=path)
-    rows = zip(names, labels, *map(table.texts, ["fold", "group", "salience"]), table.lines, strict=True)
+    rows = zip(names, labels, *map(table.identifiers, ["fold", "group", "salience"]), table.lines, strict=True)
     return [
         Clip(name, classes[label], fold or None, group or None, line, salience != "2")
         for name, label, fold, group, salience, line in rows
+        if label
     ]

@@ -6,8 +6,8 @@ import re
 _NAMES = {
     "filename": "filename slicefilename | file audiofile audiofilename soundfile wavfile fname infile | filepath path"
     " audiopath | recording recordingname audio clip wav | beginfile | beginpath",
-    "onset": "onset onsettime eventonset begintime | start starttime begin tstart tmin timestart from",
-    "offset": "endtime | offset offsettime eventoffset | end stop stoptime finish tend tmax timeend to",
+    "onset": "onset onsettime eventonset | start starttime begin begintime tstart tmin timestart from",
+    "offset": "offset offsettime eventoffset | end endtime stop stoptime finish tend tmax timeend to",
     "duration": "duration eventduration | length dur deltatime",
     "label": "eventlabel label | annotation species class classname classlabel category soundevent | commonname"
     " | speciescode | scientificname | event sound tag | scenelabel",

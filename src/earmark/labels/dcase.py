@@ -56,7 +56,7 @@ def events_of(table: Table, names: list[str], onsets: Times, offsets: Times) -> 
     for onset, offset, label, confidence, name, band, line in rows:
         if onset is not None and offset is not None and 0 <= onset <= offset and label:
             found.append(Event(onset, offset, label, confidence, name, band, line))
-        elif not (onset is None and offset is None and label.lower() in {"", "na", "nan"}):
+        elif not (onset is None and offset is None and label.strip().lower() in {"", "na", "nan"}):
             raise fault(table.path, line, _cause(onset, offset, label))
     recordings = dict.fromkeys(names or ([] if table.has("filename") else [""]))
     if found and is_audio_name(found[0].filename):
@@ -82,7 +82,7 @@ def _cause(onset: float | None, offset: float | None, label: str) -> str:
 def per_recording(table: Table, names: list[str], role: str) -> dict[str, str]:
     """Return the one value that each recording has in a column."""
     values: dict[str, str] = {}
-    for row, value in enumerate(table.texts(role)):
+    for row, value in enumerate(table.identifiers(role)):
         if value and values.setdefault(names[row], value) != value:
             raise table.fault(row, f"{names[row]} is in {role} {quoted(value)} and {quoted(values[names[row]])}")
     return values
@@ -102,6 +102,8 @@ def read_durations(path: PathLike) -> dict[str, float]:
     table.check_decimal_marks("duration")
     durations: dict[str, float] = {}
     for row, (name, duration) in enumerate(zip(table.texts("filename"), table.numbers("duration"), strict=True)):
+        if name.lower() in {"total", "sum"}:
+            continue
         if not name or duration is None or duration < 0:
             raise table.fault(row, "needs a file name and a duration of at least 0 s")
         if durations.setdefault(name, duration) != duration:

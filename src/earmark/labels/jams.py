@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ def read_jams(path: Path, text: str) -> Events:
     try:
         annotations = document["annotations"]
         usable = [each for each in annotations if each["namespace"].startswith(_EVENT_NAMESPACES)]
-        observations = [list(_observations(each["data"])) for each in usable]
+        observations = [_observations(each["data"]) for each in usable]
         events = [_event(each) for annotation in observations for each in annotation]
         duration = (document.get("file_metadata") or {}).get("duration")
         duration = None if duration is None else _seconds(duration)
@@ -37,11 +36,11 @@ def read_jams(path: Path, text: str) -> Events:
     return Events(filter(None, events), {"": duration})
 
 
-def _observations(data: Any) -> Iterator[Any]:
-    """Yield the rows of an annotation, which JAMS stores either by row or by column."""
+def _observations(data: Any) -> list[Any]:
+    """Return the rows of an annotation, which JAMS stores either by row or by column."""
     if isinstance(data, dict):
-        return (dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True))
-    return iter(data)
+        return [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
+    return list(data)
 
 
 def _event(observation: Any) -> Event | None:

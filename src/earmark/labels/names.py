@@ -12,7 +12,7 @@ _AUDIO = re.compile(
     re.IGNORECASE,
 )
 _LABEL_ENDING = re.compile(
-    r"(\.table\.\d+\.selections|\.selections|\.birdnet\.selection\.table|\.birdnet\.results|\.audacity|\.labels?)?"
+    r"(\.table\.\d+\.selections|\.selections|\.birdnet\.selection\.table|\.birdnet\.results|\.audacity)?"
     rf"\.({'|'.join(suffix[1:] for suffix in sorted(LABEL_SUFFIXES))})$",
     re.IGNORECASE,
 )
@@ -40,7 +40,7 @@ def without_audio_suffix(name: str) -> str:
 
 def is_audio_name(name: str) -> bool:
     """Say whether a name ends as an audio file's does."""
-    return _AUDIO.search(name) is not None
+    return _AUDIO.search(name.rstrip()) is not None
 
 
 def path_parts(name: str) -> Parts:
@@ -102,10 +102,11 @@ def match_names(names: Iterable[str], candidates: Iterable[str]) -> dict[str, st
     if len(matches) < len(wanted):
         _match_across_folders(matches, wanted, list(offered))
 
-    owners: dict[tuple[str, bool], str] = {}
+    owners: dict[str, str] = {}
     for name, candidate in matches.items():
-        other = owners.setdefault((candidate, is_audio_name(name)), name)
-        if other != name and [part.lower() for part in _exact(other)] != [part.lower() for part in _exact(name)]:
+        other = owners.setdefault(candidate, name)
+        key = _exact if is_audio_name(name) and is_audio_name(other) else _stem
+        if other != name and "/".join(key(other)).lower() != "/".join(key(name)).lower():
             raise LabelError(f"{other} and {name} could both be {candidate}; give both sides the same folders")
     return matches
 

@@ -18,7 +18,12 @@ _WHOLE_BAND_HZ = (0.0, 22050.0)
 
 def is_selection_table(table: Table) -> bool:
     """Say whether a table has Raven's own columns."""
-    return table.has("onset") and (table.has("selection") or table.has("file_offset"))
+    return table.has("onset") and (table.has("selection") or table.has("file_offset") or _is_sequence(table))
+
+
+def _is_sequence(table: Table) -> bool:
+    """Say whether Raven named the recordings, in which case Begin Time runs on from one to the next."""
+    return table.named("beginfile") is not None or table.named("beginpath") is not None
 
 
 def read_selections(table: Table) -> Events:
@@ -39,7 +44,7 @@ def read_selections(table: Table) -> Events:
                 raise table.fault(row, "has no File Offset, which a table that spans recordings needs")
             if onset is not None and offset is not None and start is not None and abs(onset - start) > 1e-4:
                 onsets[row], offsets[row] = start, round(start + offset - onset, 9)
-    elif len(recordings) > 1:
+    elif len(recordings) > 1 and _is_sequence(table):
         raise table.lacks("File Offset (s), which a table that spans recordings needs; add that measurement in Raven")
     elif table.has("file_offset"):
         for row, (onset, start) in enumerate(zip(onsets, table.numbers("file_offset"), strict=True)):

@@ -168,7 +168,7 @@ def _are_detections(sheet: Sheet) -> bool:
 
 
 def _rounded(events: list[Event]) -> list[tuple[float, float, str]]:
-    return sorted((round(event.onset, 3), round(event.offset, 3), event.label) for event in events)
+    return sorted((round(event.onset, 3), round(event.offset, 3), event.label.strip().lower()) for event in events)
 
 
 def with_one_spelling(events: Events, source: Path) -> Events:

@@ -1,9 +1,9 @@
 """Tables as spreadsheets and people save them: finding the header, and reading a column at a time."""
 
 import csv
-import io
 import math
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -12,6 +12,7 @@ from pathlib import Path
 from earmark.errors import LabelError
 from earmark.labels.columns import column_key, role_of
 from earmark.labels.names import is_audio_name
+from earmark.labels.spellings import check_class_count
 from earmark.labels.spreadsheet import unescaped
 from earmark.labels.text import TWO_READINGS, fault, quoted, to_number
 
@@ -27,7 +28,7 @@ Row = tuple[int, list[str]]
 
 @dataclass
 class Table:
-    """The rows under a header, by column. Cells have no outer spaces."""
+    """The rows under a header, by column. Only labels keep their outer spaces, so that merging them gets a notice."""
 
     path: Path
     delimiter: str
@@ -61,6 +62,12 @@ class Table:
             if "\n" in cell:
                 raise self.fault(cells.index(cell), f"{quoted(cell)} runs over two lines; is a quotation mark astray?")
         return [clean[cell] for cell in cells]
+
+    def identifiers(self, role: str) -> list[str]:
+        """Return a column of names such as folds, in which 1.0 is 1."""
+        cells = self.texts(role)
+        whole = {cell: re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell) for cell in set(cells)}
+        return [whole[cell] for cell in cells]
 
     def numbers(self, role: str) -> list[float | None]:
         """Return a column's values in seconds or hertz, with None for an empty cell."""
@@ -106,7 +113,8 @@ class Table:
 
     def _number(self, row: int, cell: str, role: str) -> float | None:
         value = to_number(cell.removesuffix("%") if role == "confidence" else cell)
-        if value is None and cell.lower() not in _MISSING:
+        # A confidence such as "sure" is no reason to refuse an event.
+        if value is None and cell.lower() not in _MISSING and role not in {"confidence", "low", "high"}:
             raise self.fault(row, f"{role} {quoted(cell)} is not a number; times are seconds or h:mm:ss.s")
         return value / 100 if value and cell.endswith("%") else value
 
@@ -141,16 +149,23 @@ def _plain_numbers(cells: Sequence[str]) -> list[float | None] | None:
 def split_line(line: str, delimiter: str) -> list[str]:
     """Return the cells of one line, whose quotation marks need not pair up."""
     if delimiter == "\t":
-        cells = [cell.strip() for cell in line.split("\t")]
-        return [cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell for cell in cells]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in line.split("\t")]
+    else:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return ["" if cell.isspace() else cell for cell in cells]
+
+
+def _lines(path: Path, text: str) -> Iterator[str]:
+    """Yield lines without copying the whole text, so that a file can be refused after its first few."""
+    for number, line in enumerate(re.finditer(r".*\n|.+", text), 1):
+        if line.end() - line.start() > MAX_LINE_CHARACTERS:
+            raise fault(path, number, f"is past the limit of {MAX_LINE_CHARACTERS:,} characters in a line")
+        yield line[0]
 
 
 def filled_lines(path: Path, text: str) -> Iterator[tuple[int, str]]:
     """Yield the number and text of each line that is not blank."""
-    for number, line in enumerate(io.StringIO(text), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise fault(path, number, f"is past the limit of {MAX_LINE_CHARACTERS:,} characters in a line")
+    for number, line in enumerate(_lines(path, text), 1):
         if line.strip(' \n"' + DELIMITERS):
             yield number, line.removesuffix("\n")
 
@@ -177,14 +192,9 @@ def find_table(path: Path, text: str, label_column: str | None = None) -> Table 
     return None
 
 
-def is_comment(cells: Sequence[str]) -> bool:
-    """Say whether a row is a remark after #, and not one whose label or file name begins with it."""
-    return (
-        cells[0].startswith("#")
-        and not is_audio_name(cells[0])
-        and (not any(cells[1:]) or cells[0][1:2] == " ")
-        and first_time(cells) is None
-    )
+def _is_remark(cells: Sequence[str]) -> bool:
+    """Tell a remark after # from a row whose label or file name begins with it."""
+    return first_time(cells) is None and not any(map(is_audio_name, cells))
 
 
 def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row], label_column: str | None) -> Table:
@@ -192,20 +202,29 @@ def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row],
     if len(header) > MAX_COLUMNS:
         raise fault(path, None, f"is past the limit of {MAX_COLUMNS:,} columns")
     width = max(index for index, name in enumerate(header) if name) + 1
-    lines, kept = [], []
+    roles = [role_of(name, label_column) for name in header]
+    ranked = sorted((found[1], index) for index, found in enumerate(roles) if found and found[0] == "label")
+    label_index = ranked[0][1] if ranked else sys.maxsize
+    lines, kept, spellings = [], [], set()
     for line, cells in rows:
-        if is_comment(cells):
+        if cells[0].startswith("#") and _is_remark(cells):
             continue
         if len(cells) > width and any(cell.strip() for cell in cells[width if delimiter == "," else len(header) :]):
             raise fault(path, line, f"has more cells than the {width} columns; does a label or a time need quotes?")
+        if label_index < len(cells) and (label := cells[label_index]) not in spellings:
+            spellings.add(label)
+            check_class_count(len(spellings) - ("" in spellings), path)
         if "".join(cells).strip() and cells != header:
             lines.append(line)
             kept.append(cells)
-    empty = [""] * len(kept)
-    columns: list[Sequence[str]] = [
-        [cells[index].strip() if index < len(cells) else "" for cells in kept] if role_of(name, label_column) else empty
-        for index, name in enumerate(header)
-    ]
+    columns: list[Sequence[str]] = [[""] * len(kept)] * len(header)
+    for index, found in enumerate(roles):
+        if found:
+            column = [cells[index] if index < len(cells) else "" for cells in kept]
+            is_label = found[0] == "label"
+            columns[index] = (
+                ["" if cell.isspace() else cell for cell in column] if is_label else [*map(str.strip, column)]
+            )
     return Table(path, delimiter, header, lines, columns, label_column)
 
 
@@ -214,7 +233,7 @@ def _literal_rows(path: Path, text: str, after: int) -> Iterator[Row]:
 
 
 def _quoted_rows(path: Path, text: str, delimiter: str, after: int) -> Iterator[Row]:
-    lines = islice(io.StringIO(text), after, None)
+    lines = islice(_lines(path, text), after, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
     line = after + 1
     try:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from pathlib import Path
 
 from earmark.errors import LabelError
@@ -11,7 +12,7 @@ MAX_FILE_BYTES = 100_000_000
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d*)?)", re.ASCII)
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 """A number whose one mark could be a decimal mark or could group thousands."""
 
@@ -58,7 +59,7 @@ def to_number(text: str) -> float | None:
     >>> [to_number(text) for text in ("1,5", "1:02:03.5", "2.5 s", "1,234.5", "NA")]
     [1.5, 3723.5, 2.5, 1234.5, None]
     """
-    text = text.removesuffix("s").strip()
+    text = unicodedata.normalize("NFKC", text).strip().removesuffix("s").strip()
     if len(text) > 64:
         return None
     if (grouped := _THOUSANDS.fullmatch(text)) and not TWO_READINGS.fullmatch(text):

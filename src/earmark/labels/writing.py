@@ -1,5 +1,7 @@
 """Writing events in each format, a recording at a time, without harming anyone's labels."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -178,7 +180,8 @@ def _label_files(path: Path | None, names: list[str], format: str) -> dict[str, 
 
 def _safe_parts(name: str) -> list[str]:
     """Keep a name from climbing out of the output folder, naming a drive or hiding its file."""
-    parts = (part.lstrip(". ").translate(dict.fromkeys([*range(32), *b':*?"<>|'], "_")) for part in path_parts(name))
+    forbidden = dict.fromkeys([*range(32), *(b':*?"<>|' if os.name == "nt" else b"")], "_")
+    parts = (part.lstrip(". ").translate(forbidden) for part in path_parts(re.sub(r"^[A-Za-z]:", "", name)))
     return [part for part in parts if part]
 
 

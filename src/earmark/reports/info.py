@@ -77,7 +77,7 @@ def _folder(path: Path, label_column: str | None) -> Report:
 
 def _label_file(path: Path, label_column: str | None) -> Report:
     if clip_table(path, label_column) is not None:
-        counts = Counter(clip.label for clip in read_clips(path, label_column=label_column) if clip.label)
+        counts = Counter(clip.label for clip in read_clips(path, label_column=label_column))
         classes = {label: {"recordings": count} for label, count in sorted(counts.items())}
         alone = {"kind": "labels", "task": "classify", "recordings": counts.total(), "classes": classes}
     else:

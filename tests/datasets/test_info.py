@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from earmark.reports.info import info
+
+
+def test_a_data_set(folder, run):
+    track = "1\t5\t[b]dog\n2\t3\tcat\n4\t4.5\tcat\n5\t6\tcat\n7\t7\tcat\n0\t9\tignore\n"
+    checked = "1\t2\tcat\n2\t100\tignore\n"
+    root = folder(
+        {"a.wav": 100, "a.txt": track, "b.wav": 100, "b.txt": checked, "q.wav": 100, "q.txt": "", "new.wav": 1}
+    )
+    report = json.loads(run("info", root, "--json").out)
+    assert report == info(root)
+    assert report["classes"]["cat"] == {"events": 5, "recordings": 2, "seconds": 3.5}
+    counts = "recordings", "recordings_without_events", "events", "overlapping_events", "point_events", "ignored_s"
+    assert [report[key] for key in counts] == [3, 1, 6, 3, 1, 107]
+    assert report["hours"] == pytest.approx(300 / 3600)
+    assert report["labels_stop_early"] == [{"name": "a.wav", "last_label_s": 9, "duration_s": 100}]
+    assert report["left_out"] == [{"name": "new.wav", "reason": "has no labels"}]
+    assert all(text in run("info", root).out for text in ["[b]dog", "Labels stop long before", "new.wav"])
+
+
+def test_audio(folder, run):
+    report = json.loads(run("info", folder({"20240528_100000.wav": 2}) / "20240528_100000.wav", "--json").out)
+    facts = [report[key] for key in ("sample_rate", "channels", "duration_s", "start_time")]
+    assert facts == [8000, 1, 2, "2024-05-28T10:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "kind", "n_recordings"),
+    [
+        ({"x.wav": 1, "y.wav": 1, "broken.wav": ""}, "", "recordings", 2),
+        ({"dog/x.wav": 1, "cat/x.wav": 1}, "", "dataset", 2),
+        ({"x.txt": "1\t2\tdog\n", "y.txt": ""}, "", "labels", 2),
+        ({"x.txt": "1\t2\tdog\n"}, "x.txt", "labels", 1),
+        ({"e.csv": "x.wav,0,1,dog\n"}, "e.csv", "labels", 1),
+        ({"e.csv": "x.wav,0,1,dog\n", "x.wav": 1}, "e.csv", "dataset", 1),
+        ({"c.csv": "filename,label\nx.wav,dog\n"}, "c.csv", "labels", 1),
+    ],
+)
+def test_each_kind_of_path(folder, run, files, path, kind, n_recordings):
+    report = info(target := folder(files) / path)
+    assert (report["kind"], report["recordings"]) == (kind, n_recordings)
+    assert run("info", target).out.startswith(kind.capitalize())
+
+
+def test_a_missing_path(tmp_path, run):
+    outcome = run("info", tmp_path / "gone.wav")
+    assert (outcome.status, "gone.wav: no such file" in outcome.err) == (2, True)

@@ -1,0 +1,230 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.errors import LabelError
+from earmark.labels import Event, read_clips, read_durations, read_events
+from earmark.labels.text import read_text
+
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="labels.txt", encoding="utf-8"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filename\tonset\toffset\tevent_label\na.wav\t61.5\t3600.25\tdog\n",
+        "Label,END,Start,File\r\ndog,3600.25,61.5,a.wav\r\n,,,\r\n",
+        "filename,onset,offset,label\ra.wav,61.5,3600.25,dog",
+        "sep=;\nSurvey of the start, end and kind of calls;;;\n\nfile;start;end;class\na.wav;61,5;3.600,25;dog\n",
+        'file,start,end,class\n"a.wav","61,5","3600,25","dog"\n',
+        'file,start,end,class\na.wav,61.5,"3,600.25",dog\n',
+        "file, start (s), duration (s), species\na.wav, 61.5, 3538.75, dog\n",
+        "file,start_ms,end_ms,label\na.wav,61500,3600250,dog\n",
+        "file,start,end,label\na.wav,1:01.5,1:00:00.25,dog\n",
+        ",event_label,onset,offset,filename\n0,dog,61.5,3600.25,a.wav\n",
+        'file,start,end,label,notes,confidence\na.wav,61.5,3600.25,dog,"far,\nfaint",sure\n',
+        "file,start,end,label\n# checked twice, in May\nfile,start,end,label\na.wav,61.5,3600.25,dog\nBy Ann,,,\n",
+        "file,start_time,end_time,onset,offset,label\na.wav,10:01:01,11:00:00,61.5,3600.25,dog\n",
+        "filename onset offset label\na.wav 61.5 3600.25 dog\n",
+        "a.wav\t61.5\t3600.25\tdog\n",
+        "My labels\na.wav,61.5,3600.25,dog\n",
+        "a.wav;61,5;3600,25;dog\n",
+        "a.wav\tstreet\t61.5\t3600.25\tdog\tmixture\ta\n",
+    ],
+)
+def test_every_way_of_saving_a_table_gives_the_same_event(saved, text):
+    events = read_events(saved(text))
+    assert events == [Event(61.5, 3600.25, "dog", filename="a.wav")]
+    assert list(events.durations) == ["a.wav"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1\t2\tdog\n\n4.0\t3.1\tdog\n", r"labels.txt, line 3: offset 3.1 s is before onset 4.0 s"),
+        ("-1\t2\tdog\n", "line 1: onset -1.0 s is before the start"),
+        ("1\t2\tdog\n3\t4\t\n", "line 2: the event has no label"),
+        ("1.x\t2\tdog\n3\t4\tdog\n", "line 1: is neither an event nor a known header"),
+        ("Anfang\tDauer\tArt\n3\t4\tdog\n", "line 1: is neither an event nor a known header"),
+        ("7\t0.5\t1.5\tdog\n", "line 1: has more cells"),
+        ("start,end,label\n1,inf,dog\n", "line 2: offset 'inf' is not a number"),
+        ("start,end,label\n1_0,20,dog\n", "line 2: onset '1_0' is not a number"),
+        ("start,end,label\n1,,dog\n", "line 2: 'dog' has no offset"),
+        ("start,end,label\n1,5,2,5,dog\n", "line 2: has more cells than the 3 columns"),
+        ('start,end,label\n1,2,"dog\n3,4,cat\n', "line 2: a quotation mark is astray"),
+        ('start,end,label\n1,2,"dog\n3,4,cat"\n', "line 2: .* runs over two lines"),
+        ("start\tend\tlabel\n0.5\t1,234\tdog\n", "line 2: 1,234 could be a decimal or thousands"),
+        ("start;end;label\n0,5;1.234;dog\n", "line 2: 1.234 could be a decimal or thousands"),
+        ("file,start,end,label\na.wav,1,2,dog\n,3,4,dog\n", "line 3: has no file name"),
+        ("start,end,who\n1,2,dog\n", "name it with --label-column"),
+        ("start,end,species,annotation\n1,2,dog,far\n", "'species' and 'annotation' could both hold the label"),
+        ("file,start,end,label,fold\na.wav,1,2,dog,1\na.wav,3,4,dog,2\n", "line 3: a.wav is in fold '2' and '1'"),
+        ("filename,label\na.wav,dog\n", "labels without times"),
+        (RAVEN + "Begin File\tClass\n1\tS\t1\t1\t2\t0\t9\ta.wav\tx\n2\tS\t1\t7\t8\t0\t9\tb.wav\tx\n", "File Offset"),
+        (RAVEN + "File Offset (s)\tClass\n1\tS\t1\t61\t62\t0\t9\t1\tx\n", "line 2: .* no Begin File"),
+        ("RIFF\0\0\0\0WAVE", "is not a text file"),
+        ('{"annotations": [\n}', "line 2: is not valid JSON"),
+        ('{"a":' * 100_000, "too deep"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_is_unclear_is_refused_with_its_cause(saved, text, message):
+    with pytest.raises(LabelError, match=message):
+        read_events(saved(text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["é", "Mésange", "Grünfink", "pájaro niño", "Ærfugl", "dog\u2019s €", "ÅÄÖ ±°"])
+def test_the_encodings_of_excel_and_notepad(saved, encoding, label):
+    assert read_events(saved(f"1\t2\t{label}\r\n", encoding=encoding)) == [Event(1, 2, label)]
+
+
+@given(text=st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x1a\ufeff")))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
+    # Left to its statistics, charset-normalizer rejects or misjudges short tables.
+    path = tmp_path_factory.getbasetemp() / "any.txt"
+    path.write_bytes(text.encode())
+    assert read_text(path) == text
+
+
+def test_audacity_ranges_points_and_decimal_commas(saved):
+    events = read_events(saved('1,500\t2,250\t"big" dog\n\\\t100,5\t900,0\n3,000\t3,000\tclick\n\\\t-1\t-1\n'))
+    assert events == [Event(1.5, 2.25, '"big" dog'), Event(3, 3, "click")]
+    assert [(event.band_hz, event.line) for event in events] == [((100.5, 900), 1), (None, 3)]
+
+
+@pytest.mark.parametrize("text", ["", "\r\n", "\ufeff", RAVEN + "Species\t\n"])
+def test_an_empty_file_says_that_nothing_is_there(saved, text):
+    events = read_events(saved(text))
+    assert (list(events), events.durations) == ([], {"": None})
+
+
+@pytest.mark.parametrize("header", ["", "filename\tonset\toffset\tevent_label\n"])
+def test_rows_without_times_and_labels_that_look_missing(saved, header):
+    events = read_events(saved(header + "q.wav\na.wav\t1\t2\tNA\na.wav\t1\t2\tNone\na.wav\t1\t2\t1\nr.wav\t\t\t\n"))
+    assert [event.label for event in events] == ["NA", "None", "1"]
+    assert list(events.durations) == ["q.wav", "a.wav", "r.wav"]
+
+
+@pytest.mark.parametrize("other", ["Car horn", "car horn ", " car horn", "car\xa0horn"])
+def test_spellings_are_one_class_with_a_notice(saved, caplog, other):
+    events = read_events(saved(f"0\t1\t{other}\n1\t2\tcar horn\n2\t3\tcar horn\n"))
+    assert {event.label for event in events} == {"car horn"}
+    assert f"{other!r} as 'car horn'" in caplog.text
+
+
+def test_a_track_without_any_text_is_one_class(saved, caplog):
+    assert read_events(saved("1\t2\t\n3\t4\n")) == [Event(1, 2, "event"), Event(3, 4, "event")]
+    assert "no event has a label" in caplog.text
+
+
+def test_raven_views_are_one_event_but_twin_selections_are_two(saved):
+    rows = [
+        "1\tWaveform 1\t1\t1\t2\t5\t9\t\tdog",
+        "1\tSpectrogram 1\t1\t1\t2\t5\t9\t\tdog",
+        "2\tS\t1\t1\t2\t5\t9\t\tdog",
+    ]
+    assert read_events(saved(RAVEN + "Annotation\tSpecies\n" + "\n".join(rows))) == [Event(1, 2, "dog")] * 2
+
+
+def test_raven_across_files_with_a_named_label_column(saved):
+    rows = "1\tS\t1\t1.00004\t2\t5\t9\ta.wav\t1.0000\tdog\tx\n2\tS\t1\t63\t64.5\t5\t9\tb.wav\t3\tcat\tx\n"
+    path = saved(RAVEN + "Begin File\tFile Offset (s)\tCall type\tAnnotation\n" + rows)
+    expected = [Event(1.00004, 2, "dog", filename="a.wav"), Event(3, 4.5, "cat", filename="b.wav")]
+    assert read_events(path, label_column="call type") == expected
+    with pytest.raises(LabelError, match="none is the label column 'Taxon'"):
+        read_events(path, label_column="Taxon")
+
+
+def test_raven_paths_keep_recordings_of_one_name_apart(saved):
+    rows = "1\tS\t1\t1\t2\t5\t9\tx.wav\tD:\\n\\x.wav\t1\tdog\n2\tS\t1\t63\t64\t5\t9\tx.wav\tD:\\s\\x.wav\t3\tdog\n"
+    events = read_events(saved(RAVEN + "Begin File\tBegin Path\tFile Offset (s)\tClass\n" + rows))
+    assert list(events.durations) == ["D:\\n\\x.wav", "D:\\s\\x.wav"]
+
+
+def test_jams_by_column_and_with_rival_annotations(saved):
+    annotation = {"namespace": "tag_open", "data": {"time": [1], "duration": [2], "value": ["dog"]}}
+    events = read_events(saved(json.dumps({"annotations": [annotation], "file_metadata": {"duration": 9}})))
+    assert (list(events), events.durations) == ([Event(1, 3, "dog")], {"": 9})
+    with pytest.raises(LabelError, match="several annotations"):
+        read_events(saved(json.dumps({"annotations": [annotation] * 2})))
+
+
+def test_a_folder_names_recordings_after_its_files(saved, tmp_path):
+    saved("1\t2\tdog\n", "north/x.txt")
+    saved(RAVEN + "Species\n1\tS\t1\t3\t4\t5\t9\tDog\n", "south/x.Table.1.selections.txt")
+    saved("", "quiet.txt")
+    saved("Recorded in May.", "README.txt")
+    saved("\0\5\26\7", "north/._x.txt")
+    events = read_events(tmp_path)
+    assert events == [Event(1, 2, "dog", filename="north/x"), Event(3, 4, "dog", filename="south/x")]
+    assert set(events.durations) == {"north/x", "south/x", "quiet"}
+    saved("filename,onset,offset,label\nnorth/x.wav,5,6,dog\n", "more.csv")
+    with pytest.raises(LabelError, match=r"label north/x\.wav differently"):
+        read_events(tmp_path)
+
+
+def test_durations_beside_a_table(saved):
+    durations = saved("filename\tduration\na.wav\t10\nb.wav\t0:01:00\nTotal\t70\n", "events.durations.tsv")
+    events = read_events(saved("filename,onset,offset,label\na.WAV,1,2,dog\n", "events.tsv"))
+    assert read_durations(durations) == {"a.wav": 10, "b.wav": 60}
+    assert events.durations == {"a.WAV": 10, "b.wav": 60}
+    with pytest.raises(LabelError, match=r"line 3: a\.wav lasts both"):
+        read_durations(saved("filename,duration\na.wav,1\na.wav,2\n"))
+
+
+def test_clips(saved):
+    clips = read_clips(saved("Clips\nGroup;File;Label;Fold\n7;a.wav;NA;1,0\n;b.wav;na;\n;c.wav;;\n"))
+    assert [(clip.filename, clip.label, clip.fold, clip.group, clip.line) for clip in clips] == [
+        ("a.wav", "NA", "1", "7", 3),
+        ("b.wav", "NA", None, None, 4),
+    ]
+    assert [clip.label for clip in read_clips(saved("a.wav,dog\nb.wav,cat\n"))] == ["dog", "cat"]
+
+
+@pytest.mark.parametrize(
+    ("name", "n_events", "n_recordings"),
+    [
+        ("labels/audacity/spinetail.txt", 18, 1),
+        ("labels/audacity/400_marron1_June_14_2016_54853134.audacity.txt", 62, 1),
+        ("labels/dcase/a001.ann", 40, 1),
+        ("labels/raven/EmptyExample.Table.1.selections.txt", 0, 1),
+        ("labels/raven/Recording_1_Segment_04.Table.1.selections.txt", 141, 1),
+        ("metrics/tut_street/street_fold1_reference.txt", 142, 6),
+        ("metrics/tut_street/street_fold1_detected.txt", 218, 6),
+        ("metrics/desed/validation.tsv", 4224, 1168),
+        ("metrics/desed/predictions0.5.csv", 3312, 1140),
+    ],
+)
+def test_real_files(shared, name, n_events, n_recordings):
+    events = read_events(shared / "data" / name)
+    assert (len(events), len(events.durations)) == (n_events, n_recordings)
+
+
+def test_real_readings(shared):
+    labels = shared / "data/labels"
+    (event,) = read_events(labels / "raven/raven_with_Annotation_col.txt")
+    assert (round(event.onset, 3), round(event.offset, 3), event.label) == (1.898, 4.111, "CSWA")
+    scene = labels / "jams/soundscape_test_bimodal88"
+    assert read_events(scene.with_suffix(".jams")) == read_events(scene.with_suffix(".txt"))
+    assert len(read_events(labels / "jams")) == 1
+    assert {event.label for event in read_events(shared / "data/metrics/tut_street/street_fold1_reference.txt")} > {
+        "car"
+    }
+    assert len(read_durations(shared / "data/metrics/desed/validation_durations.tsv")) == 1168
+    with pytest.raises(LabelError, match="labels without times"):
+        read_events(labels / "dcase/weak.tsv")
+    with pytest.raises(LabelError, match=r"line 2: .* several labels and no times"):
+        read_clips(labels / "dcase/weak.tsv")
