@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from earmark.reports.info import info
+from earmark.reports.info import info, print_info
 
 
 def test_a_data_set(folder, run):
@@ -49,3 +49,10 @@ def test_each_kind_of_path(folder, run, files, path, kind, n_recordings):
 def test_a_missing_path(tmp_path, run):
     outcome = run("info", tmp_path / "gone.wav")
     assert (outcome.status, "gone.wav: no such file" in outcome.err) == (2, True)
+
+
+def test_a_models_table_has_each_threshold_and_only_the_overall_scores(capsys):
+    validation = {"micro": {"f1": 0.625, "hits": 4321}, "classes": {"dog": {"f1": 0.875}}}
+    print_info({"kind": "model", "classes": ["dog"], "decisions": {"dog": {"threshold": 0.35}}, "scores": validation})
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if line[:1].islower()]
+    assert rows == [["scores.micro.f1", "0.625"], ["dog", "0.350"]]

@@ -177,7 +177,10 @@ def print_info(report: Mapping[str, Any]) -> None:
     from earmark.reports.terminal import print_table
 
     facts = dict(report)
-    classes = facts.pop("classes") if isinstance(facts.get("classes"), dict) else {}
+    classes = facts.pop("classes", {})
+    if not isinstance(classes, Mapping):
+        # A model lists its classes, and a detector has a threshold and the like for each.
+        classes = facts.pop("decisions", None) or {label: {} for label in classes}
     early, left_out = facts.pop("labels_stop_early", []), facts.pop("left_out", [])
     print_table([str(facts.pop("kind")).capitalize(), ""], _rows(facts))
     if classes:
@@ -192,7 +195,10 @@ def print_info(report: Mapping[str, Any]) -> None:
 
 
 def _rows(facts: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, object]]:
+    """Flatten a report. Of a model's validation scores only the overall F1 is shown; the JSON has the rest."""
     for key, value in facts.items():
+        if key in {"classes", "polyphony", "confusion"} or ("f1" in facts and key != "f1"):
+            continue
         if isinstance(value, Mapping):
             yield from _rows(value, f"{prefix}{key}.")
         else:
