@@ -27,8 +27,8 @@ class Budget(NamedTuple):
 
 # Small scales get the most: columns are cheap there, and sounds differ least, so their order is easily upset.
 BUDGETS = {
-    0.003: Budget(2, 512, 2),
-    0.006: Budget(2, 128, 2),
+    0.003: Budget(2, 768, 2),
+    0.006: Budget(2, 224, 2),
     0.012: Budget(2, 96, 2),
     0.025: Budget(2, 48, 2),
     0.042: Budget(2, 24, 4),

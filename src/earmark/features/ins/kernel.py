@@ -155,23 +155,37 @@ def _distance(local: Pointer, mean: Pointer, mean_total: Vector, n_bins: int, bi
 
 
 @kernel
-def column_distances(
-    power: Floats, weights: Floats, n_signals: int, bin_step: int, mean_space: Floats, distances: Floats
-) -> None:
-    """Fill `distances`, shape (n_groups, LANES), with each column's distance from its own signal's mean spectrum.
+def _variance(values: Pointer, weights: Pointer, n_rows: int, n_signals: int) -> Vector:
+    mean = variance = zero(values)
+    for row in range(n_rows):
+        mean += load(values, row) * load(weights, row)
+    mean = lanes.share_sums(mean, n_signals)
+    for row in range(n_rows):
+        difference = load(values, row) - mean
+        variance += difference * load(weights, row) * difference
+    return lanes.share_sums(variance, n_signals)
 
-    A signal has every `n_signals`-th lane, and `weights` is each column's share of the mean.
+
+@kernel
+def distance_variances(
+    power: Floats, weight_table: Floats, n_signals: int, bin_step: int, mean_space: Floats, results: Floats
+) -> None:
+    """Put in `results[0]` the variance of each signal's distances from its own mean spectrum.
+
+    A signal has every `n_signals`-th lane. `weight_table` holds each column's share of its signal, or 0 for padding,
+    and it and `results` have shape (n_groups, LANES).
     """
     n_groups, n_bins, _ = power.shape
-    mean = pointer(mean_space, 0)
+    mean, weights, distances = pointer(mean_space, 0), pointer(weight_table, 0), pointer(results, 0)
     for row in range(n_bins):
         store(mean, row, zero(mean))
     for group in range(n_groups):
-        local, weight = pointer(power, group), load(pointer(weights, 0), group)
+        local, weight = pointer(power, group), load(weights, group)
         for row in range(n_bins):
             store(mean, row, load(mean, row) + load(local, row) * weight)
     for row in range(n_bins):
         store(mean, row, lanes.share_sums(load(mean, row), n_signals))
     mean_total = _total(mean, n_bins)
     for group in range(n_groups):
-        store(pointer(distances, 0), group, _distance(pointer(power, group), mean, mean_total, n_bins, bin_step))
+        store(distances, group, _distance(pointer(power, group), mean, mean_total, n_bins, bin_step))
+    store(distances, 0, _variance(distances, weights, n_groups, n_signals))

@@ -13,7 +13,7 @@ SCALES = (0.003, 0.006, 0.012, 0.025, 0.042, 0.083, 0.125, 0.2, 0.4)
 N_TAPERS = 5
 MIN_WIDTH = 9
 
-THETA_FLOOR = 1e-6
+THETA_FLOOR = 1e-4
 """Thetas below this count as equal: silence, DC and pure tones would compare one rounding error with another."""
 
 
@@ -102,22 +102,19 @@ class Theta:
         padding = (0, -len(starts) % LANES)
         self._starts = np.pad(starts, padding).reshape(-1, LANES)
         self._weights = np.pad(np.full(len(starts), 1 / len(columns), np.float32), padding).reshape(-1, LANES)
-        self._n_columns, self._shape = len(columns), (n_signals, n_samples)
-        self._bin_step = n_fft // self._size
+        self._shape, self._bin_step = (n_signals, n_samples), n_fft // self._size
 
     def __call__(self, signals: Any) -> Floats:
         """Return the theta of each complex64 analytic signal in an array of shape (n_signals, n_samples)."""
-        from earmark.features.ins.kernel import column_distances, local_spectra
+        from earmark.features.ins.kernel import distance_variances, local_spectra
 
-        if signals.shape != self._shape or not signals.flags.c_contiguous:
-            raise InputError(f"expected contiguous signals of shape {self._shape}, not {signals.shape}")
+        if signals.shape != self._shape or signals.dtype != np.complex64 or not signals.flags.c_contiguous:
+            raise InputError(f"expected contiguous complex64 of shape {self._shape}, not {signals.shape}")
         n_groups, lanes = self._starts.shape
         windows = _aligned((self._tapers.shape[1], lanes), np.complex64)
         work = _aligned((self._size, lanes), np.complex64)
         power = _aligned((n_groups, self._size // 2, lanes), np.float32)
         local_spectra(signals, self._starts, self._tapers, self._twiddles, windows, work, power)
-        mean = work.view(np.float32).reshape(-1, lanes)[: self._size // 2]
-        distances = np.empty((n_groups, lanes), np.float32)
-        column_distances(power, self._weights, len(signals), self._bin_step, mean, distances)
-        by_signal = distances.reshape(-1, len(signals))[: self._n_columns]
-        return np.asarray(by_signal.var(axis=0, dtype=np.float64))
+        results = np.empty((n_groups, lanes), np.float32)
+        distance_variances(power, self._weights, len(signals), self._bin_step, work.view(np.float32), results)
+        return results[0, : len(signals)].astype(np.float64)
