@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from earmark.model.decisions import MEDIAN_STEPS
 from earmark.support.arrays import Ints
 from earmark.support.console import progress
 from earmark.training.backend import Standardise, best_device, fast_arithmetic, to_device
@@ -18,8 +19,9 @@ UNITS = 800
 LEARNING_RATE = 0.02
 MOMENTUM = 0.9
 BATCH_FRAMES = 256
-MAX_EPOCHS = 60
-PATIENCE_EPOCHS = 5
+BLOCK_FRAMES = 32
+MAX_EPOCHS = 40
+PATIENCE_EPOCHS = 10
 MIN_EPOCH_FRAMES = 5000  # a tiny data set is repeated, so that patience does not run out before learning starts
 
 
@@ -63,7 +65,7 @@ def fit_maxout(frames: Frames, n_train: int, rng: np.random.Generator, effort: f
                 torch.autograd.backward(binary_cross_entropy_with_logits(*outcome, reduction="sum") / BATCH_FRAMES)
                 optimiser.step()
             with torch.no_grad():
-                f1 = _frame_f1(forward(np.arange(split, len(frames.rows))))
+                f1 = _block_f1(forward(np.arange(split, len(frames.rows))))
             advance(1)
             if f1 > best_f1 or not best_f1:
                 best_f1, best_epoch, best_state = f1, epoch, copy.deepcopy(network.state_dict())
@@ -73,9 +75,13 @@ def fit_maxout(frames: Frames, n_train: int, rng: np.random.Generator, effort: f
     return network, best_epoch
 
 
-def _frame_f1(outcomes: Iterator[list[Tensor]]) -> float:
+def _block_f1(outcomes: Iterator[list[Tensor]]) -> float:
+    """Approximate the paper's F1: a class is found in a block if as many frames have it as the median filter needs."""
     hits = total = 0.0
     for logits, targets, counted in outcomes:
-        found = (logits > 0) * counted
-        hits, total = hits + float((found * targets).sum()), total + float((found + targets * counted).sum())
+        for decided, real in zip(
+            ((logits > 0) * counted).split(BLOCK_FRAMES), (targets * counted).split(BLOCK_FRAMES), strict=True
+        ):
+            found, heard = decided.sum(0) >= MEDIAN_STEPS // 2, real.any(0)
+            hits, total = hits + float((found & heard).sum()), total + float(found.sum() + heard.sum())
     return 2 * hits / max(total, 1)
