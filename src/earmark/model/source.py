@@ -46,6 +46,6 @@ class Source:
         samples = self.samples[start:stop]
         return (samples[first : first + _BLOCK_SAMPLES] for first in range(0, len(samples), _BLOCK_SAMPLES))
 
-    def peak(self) -> float:
-        """Return the largest magnitude, which takes a pass over the whole recording."""
-        return max((float(np.abs(block).max(initial=0)) for block in self.blocks()), default=0.0)
+    def peak(self, start: int = 0, stop: int | None = None) -> float:
+        """Return the largest magnitude, which takes a pass over the samples, by default all of them."""
+        return max((float(np.abs(block).max(initial=0)) for block in self.blocks(start, stop)), default=0.0)

@@ -1,16 +1,18 @@
 """The feature rows of a data set's recordings, computed on every core and cached."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median_high
 
 from earmark.datasets import Dataset
+from earmark.errors import EarmarkError
 from earmark.model import Frontend, Source
 from earmark.support.arrays import Floats
 from earmark.support.console import progress
-from earmark.support.cores import worker_count
+from earmark.survey.recordings import batched
+from earmark.survey.workers import Workers, naming
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,17 @@ def natural_rate(dataset: Dataset) -> int:
 
 
 def dataset_rows(dataset: Dataset, frontend: Frontend, reading: Reading) -> Iterator[Floats]:
-    """Yield each recording's rows, in order."""
-    hours = [recording.duration_s / 3600 for recording in dataset.recordings]
-    with progress("Features", sum(hours), "h") as advance, ThreadPoolExecutor(worker_count(reading.jobs)) as pool:
-        results = pool.map(lambda each: _file_rows(frontend, each.path, reading.channel), dataset.recordings)
-        for rows, length in zip(results, hours, strict=True):
-            advance(length)
+    """Yield each recording's rows, in order, with only a few computed ahead."""
+    hours = sum(recording.duration_s for recording in dataset.recordings) / 3600
+    with progress("Features", hours, "h") as advance, Workers(reading.jobs, reading.scheduler, threads=True) as workers:
+        files = [(workers.locate(recording.path), recording.duration_s) for recording in dataset.recordings]
+        batches = batched(files, lambda file: file[1], workers.count)
+        for (path, duration_s), rows in workers.map(partial(_file_rows, frontend, reading.channel), batches):
+            if isinstance(rows, EarmarkError):
+                raise naming(path, rows)
+            advance(duration_s / 3600)
             yield rows
 
 
-def _file_rows(frontend: Frontend, path: Path, channel: int | None) -> Floats:
-    return frontend.cached_rows(Source(path, channel=channel))
+def _file_rows(frontend: Frontend, channel: int | None, file: tuple[Path, float]) -> Floats:
+    return frontend.cached_rows(Source(file[0], channel=channel))

@@ -1,0 +1,37 @@
+"""`earmark classify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from earmark.cli.options import AudioPaths, Channel, Jobs, ModelFile, Overwrite, Scheduler
+from earmark.cli.surveys import finish
+
+
+def command(
+    model: ModelFile,
+    audio: AudioPaths,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .csv or .tsv table. Default: print.")] = None,
+    min_confidence: Annotated[
+        float, Option("--min-confidence", help="From 0 to 1; a less certain clip is labelled unknown.")
+    ] = 0.0,
+    channel: Channel = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Give each clip in files or folders a label."""
+    from earmark.survey import classify
+
+    outcome = classify(
+        model,
+        audio,
+        output or "-",
+        min_confidence=min_confidence,
+        channel=channel,
+        jobs=jobs,
+        scheduler=scheduler,
+        overwrite=overwrite,
+    )
+    finish(outcome, output)

@@ -1,0 +1,97 @@
+"""Live audio as blocks, from a microphone or a stream of PCM."""
+
+import queue
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from earmark.audio.channels import mix
+from earmark.errors import AudioError, MissingExtraError
+from earmark.support.arrays import Floats
+from earmark.support.console import notice
+from earmark.support.extras import needs_extra
+
+BLOCK_S = 0.1
+BACKLOG_S = 30.0
+SILENT_DEVICE_S = 5.0
+_CONTAINERS = (b"RIFF", b"RF64", b"fLaC", b"OggS")
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Audio that was lost. `n_samples` is None if the device does not say how much."""
+
+    n_samples: int | None
+
+
+Blocks = Generator[Floats | Dropped, None, None]
+
+
+def pcm_blocks(stream: IO[bytes], rate: int) -> Blocks:
+    """Yield 16-bit little-endian mono samples as they arrive, however the bytes are divided."""
+    read, size = getattr(stream, "read1", stream.read), 2 * round(2 * BLOCK_S * rate)
+    held, started = b"", False
+    while data := read(size):
+        if (held := held + data).startswith(_CONTAINERS) and not started:
+            raise AudioError("the input is an audio file, not raw 16-bit PCM; send raw samples, or use detect")
+        whole, started = len(held) // 2, True
+        yield mix(np.frombuffer(held, "<i2", whole)[:, None], 1)
+        held = held[2 * whole :]
+    if held:
+        notice("the input ended in the middle of a sample; is it 16-bit PCM?")
+
+
+def microphone(device: int | str | None, rate: int | None, channel: int) -> tuple[Blocks, int]:
+    """Return the blocks of an input device, which opens when the first is asked for, and their rate."""
+    try:
+        with needs_extra("live", "listening to a microphone"):
+            import sounddevice
+    except OSError:
+        raise MissingExtraError("a microphone needs PortAudio; on Debian or Ubuntu, install libportaudio2") from None
+    try:
+        facts = sounddevice.query_devices(device, "input")
+    except (ValueError, sounddevice.PortAudioError) as error:
+        raise AudioError(f"no microphone was found ({' '.join(str(error).split())})") from None
+    if not 0 <= channel <= (n_channels := facts["max_input_channels"]):
+        raise AudioError(f"{facts['name']}: has no channel {channel}; it has {n_channels}, counted from 1")
+    rate = rate or round(facts["default_samplerate"])
+    settings = {"device": device, "samplerate": rate, "channels": channel or n_channels, "dtype": "float32"}
+    return _captured(sounddevice, facts["name"], settings | {"blocksize": round(BLOCK_S * rate)}, channel), rate
+
+
+def _captured(sounddevice: Any, name: str, settings: dict[str, Any], channel: int) -> Blocks:
+    backlog: queue.Queue[tuple[int, bool, Floats]] = queue.Queue(round(BACKLOG_S / BLOCK_S))
+    lost = 0
+
+    def receive(block: Floats, n_samples: int, time: object, status: Any) -> None:
+        nonlocal lost
+        try:
+            backlog.put_nowait((lost, bool(status.input_overflow), block.copy()))
+            lost = 0
+        except queue.Full:  # PortAudio's thread must never wait
+            lost += n_samples
+
+    try:
+        with sounddevice.InputStream(callback=receive, **settings):
+            notice(f"listening to {name} at {settings['samplerate']} Hz; Ctrl-C stops")
+            while True:
+                # Whatever has piled up is taken at once, which is cheaper and so catches up.
+                arrived = [backlog.get(timeout=SILENT_DEVICE_S), *(backlog.get() for _ in range(backlog.qsize()))]
+                blocks: list[Floats] = []
+                for n_lost, overflowed, block in arrived:
+                    if n_lost or overflowed:
+                        yield from _joined(blocks)
+                        yield Dropped(n_lost or None)
+                        blocks = []
+                    blocks.append(mix(block, channel))
+                yield from _joined(blocks)
+    except sounddevice.PortAudioError as error:
+        raise AudioError(f"{name}: cannot be recorded from ({error})") from None
+    except queue.Empty:
+        raise AudioError(f"{name}: has given no audio for {SILENT_DEVICE_S:g} s; was it unplugged?") from None
+
+
+def _joined(blocks: list[Floats]) -> list[Floats]:
+    return [np.concatenate(blocks)] if blocks else []
