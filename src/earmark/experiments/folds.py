@@ -15,6 +15,8 @@ from earmark.support.cores import worker_count
 
 DEFAULT_FOLDS = 5
 
+FoldNames = str | int | Sequence[str | int] | None
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -27,24 +29,26 @@ class Fold:
 
 @dataclass(frozen=True)
 class Plan:
-    """The folds of a data set, which are its `own` or made, with `warnings` about them."""
+    """The folds of a data set, which are its `own` or made, with `warnings` about them and the `channel` to hear."""
 
+    dataset: Dataset
     folds: list[Fold]
     own: bool
+    channel: int | None
     warnings: list[str]
 
     @property
     def tested(self) -> Dataset:
         """Every recording that some fold tests."""
-        return self.folds[0].test.subset(each for fold in self.folds for each in fold.test.recordings)
+        return self.dataset.subset(each for fold in self.folds for each in fold.test.recordings)
 
 
 def plan_folds(
     dataset: Dataset,
     *,
     folds: int | None = None,
-    use_folds: Sequence[str] = (),
-    test_folds: Sequence[str] = (),
+    use_folds: FoldNames = None,
+    test_folds: FoldNames = None,
     seed: int = 0,
     channel: int | None = None,
     jobs: int | None = None,
@@ -52,24 +56,25 @@ def plan_folds(
     """Return the data's own folds, or else stratified ones. See `evaluate` for the options."""
     if folds is not None and folds < 2:
         raise InputError(f"folds must be at least 2, not {folds}")
-    if use_folds:
-        _check_names(use_folds, _fold_names(dataset))
-        dataset = dataset.subset(each for each in dataset.recordings if each.fold in use_folds)
+    if not dataset.classes:
+        raise InputError("the labels hold no event, so there is nothing to learn")
+    if used := _chosen(use_folds, dataset):
+        dataset = dataset.subset(each for each in dataset.recordings if each.fold in used)
     copies = _identical(dataset, channel, jobs)
-    warnings = [f"identical audio, treated as one group: {_every(each.name for each in same)}" for same in copies]
+    twins = "; ".join(" = ".join(each.name for each in same) for same in copies)
+    warnings = [f"identical audio, never used on both sides of a fold: {twins}"] if copies else []
     dataset = _with_groups_joined(dataset, copies)
     own = folds is None and len(_fold_names(dataset)) > 1
     if not own:
         dataset = _with_made_folds(dataset, folds, seed)
     if unplaced := [each.name for each in dataset.recordings if each.fold is None]:
-        warnings.append(f"in no fold, so trained on but never tested: {_every(unplaced)}")
-    _check_names(test_folds, names := _fold_names(dataset))
+        warnings.append(f"in no fold, so trained on but never tested: {listed(unplaced)}")
     warnings += _shared_groups(dataset)
-    chosen = [_fold(dataset, name) for name in names if name in (test_folds or names)]
+    chosen = [_fold(dataset, name) for name in _chosen(test_folds, dataset) or _fold_names(dataset)]
     warnings += [warning for fold in chosen for warning in _missing_classes(fold, dataset.classes)]
     for warning in warnings:
         notice(warning)
-    return Plan(chosen, own, warnings)
+    return Plan(dataset, chosen, own, channel, warnings)
 
 
 def _fold_names(dataset: Dataset) -> list[str]:
@@ -80,15 +85,16 @@ def _in_order(names: Iterable[str]) -> list[str]:
     return sorted(set(names), key=lambda name: (len(name), name))
 
 
-def _every(names: Iterable[str]) -> str:
-    return listed(list(names), 50)
-
-
-def _check_names(asked: Sequence[str], names: list[str]) -> None:
-    for name in asked:
+def _chosen(asked: FoldNames, dataset: Dataset) -> list[str]:
+    """Return the folds that are named in a list, or in text such as "1,2,3"."""
+    names = _fold_names(dataset)
+    pieces = str(asked).split(",") if isinstance(asked, str | int) else asked or ()
+    chosen = _in_order(str(piece).strip() for piece in pieces)
+    for name in chosen:
         if name not in names:
-            known = f"the folds are {_every(names)}" if names else "the data has no folds of its own"
+            known = f"the folds are {listed(names, 20)}" if names else "the data has no folds of its own"
             raise InputError(f"there is no fold {name!r}: {known}")
+    return chosen
 
 
 def _identical(dataset: Dataset, channel: int | None, jobs: int | None) -> list[list[Recording]]:
@@ -134,11 +140,9 @@ def _shared_groups(dataset: Dataset) -> list[str]:
     folds_of: dict[str, set[str]] = {}
     for recording in dataset.recordings:
         folds_of.setdefault(recording.group, set()).update({recording.fold} if recording.fold else ())
-    return [
-        f"the group {group} is in the folds {_every(_in_order(folds))}, so it is left out of their training sides"
-        for group, folds in folds_of.items()
-        if len(folds) > 1
-    ]
+    shared = [f"{group} (folds {', '.join(_in_order(folds))})" for group, folds in folds_of.items() if len(folds) > 1]
+    cause = "groups in more than one fold, left out of training wherever they are tested"
+    return [f"{cause}: {'; '.join(shared)}"] if shared else []
 
 
 def _fold(dataset: Dataset, name: str) -> Fold:
@@ -155,6 +159,6 @@ def _fold(dataset: Dataset, name: str) -> Fold:
 
 def _missing_classes(fold: Fold, classes: list[str]) -> Iterable[str]:
     if unlearnt := sorted(set(fold.test.classes) - set(fold.training.classes)):
-        yield f"fold {fold.name}: missing from the training side, so always missed: {_every(unlearnt)}"
+        yield f"fold {fold.name}: missing from the training side, so always missed: {', '.join(unlearnt)}"
     if untested := sorted(set(classes) - set(fold.test.classes)):
-        yield f"fold {fold.name}: missing from the test side: {_every(untested)}"
+        yield f"fold {fold.name}: missing from the test side: {', '.join(untested)}"

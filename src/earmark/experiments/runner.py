@@ -6,8 +6,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+import numpy as np
 
 from earmark import __version__
 from earmark.datasets import Dataset
@@ -16,10 +19,20 @@ from earmark.features import Spec
 from earmark.features.cache import file_digest
 from earmark.features.spec import graph_of
 from earmark.labels import Event
-from earmark.model import Detector
+from earmark.model import Classifier
+from earmark.model.pooling import pool
+from earmark.support.arrays import Floats
 from earmark.support.console import progress
 from earmark.support.files import written_whole
 from earmark.training import train
+from earmark.training.rows import Reading, dataset_rows
+
+
+class Method(Protocol):
+    """Whatever can be cross-validated. Equal settings must give equal answers on equal data."""
+
+    def settings(self) -> dict[str, Any]: ...
+    def answer(self, fold: Fold, jobs: int | None) -> list[Event]: ...
 
 
 @dataclass(frozen=True)
@@ -39,17 +52,24 @@ class Candidate:
         return vars(self) | {"features": str(self.features), "members": members, "earmark": __version__}
 
     def answer(self, fold: Fold, jobs: int | None) -> list[Event]:
-        """Train on one side and return what is found in the other. A clip's label is one event as long as the clip."""
+        """Train on one side and return what is found in the other."""
         model = train(fold.training, **vars(self), jobs=jobs)
-        found = []
-        for recording in fold.test.recordings:
-            if isinstance(model, Detector):
-                events = list(model.detect(recording.path, channel=self.channel))
-            else:
-                guess = model.classify(recording.path, channel=self.channel)
-                events = [Event(0.0, recording.duration_s, guess.label, guess.confidence)]
-            found += [replace(event, filename=recording.name) for event in events]
-        return found
+        if isinstance(model, Classifier):
+            clips = dataset_rows(fold.test, model.frontend, Reading(self.channel, jobs))
+            return labelled(fold.test, model, np.stack([pool([rows], model.frontend, model.pooling) for rows in clips]))
+        return [
+            replace(event, filename=recording.name)
+            for recording in fold.test.recordings
+            for event in model.detect(recording.path, channel=self.channel)
+        ]
+
+
+def labelled(clips: Dataset, model: Classifier, vectors: Floats) -> list[Event]:
+    """Return the label that each clip's vector gets, as an event that fills the clip."""
+    return [
+        Event(0.0, clip.duration_s, guess.label, guess.confidence, clip.name)
+        for clip, guess in zip(clips.recordings, model.predict(vectors), strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -61,7 +81,7 @@ class Outcome:
 
 
 def run_folds(
-    plan: Plan, candidates: Mapping[str, Candidate], output: Path | None, jobs: int | None
+    plan: Plan, candidates: Mapping[str, Method], output: Path | None, jobs: int | None
 ) -> dict[str, list[Outcome]]:
     """Return each candidate's outcome on each fold, computing only those that `output` does not hold."""
     keys = _fold_keys(plan.folds)
@@ -70,7 +90,7 @@ def run_folds(
         for name, candidate in candidates.items():
             for fold, key in zip(plan.folds, keys, strict=True):
                 settings = candidate.settings() | {"fold": fold.name, "data": key}
-                outcomes[name].append(_stored(output, settings, lambda: candidate.answer(fold, jobs)))  # noqa: B023
+                outcomes[name].append(_stored(output, settings, partial(candidate.answer, fold, jobs)))
                 advance(1)
     return outcomes
 
@@ -102,7 +122,7 @@ def _digest(value: Any) -> str:
 def _stored(output: Path | None, settings: dict[str, Any], compute: Callable[[], list[Event]]) -> Outcome:
     path = output and output / "folds" / f"{_digest(settings)[:32]}.json"
     if path:
-        with suppress(FileNotFoundError, ValueError):  # a damaged result is computed again
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # a damaged result is computed again
             saved = json.loads(path.read_bytes())
             return Outcome([Event(*row) for row in saved["events"]], saved["seconds"])
     started = time.perf_counter()

@@ -1,0 +1,45 @@
+"""`earmark reproduce`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earmark.cli.options import Channel, Data, Jobs, Json, LabelColumn, Labels, Rate, Seed
+
+
+def command(
+    paper: Annotated[str, Argument(metavar="apgd|ins", help="Diment et al. 2015, or Zucatelli et al. 2023.")],
+    data: Data,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="Write the report here, and resume from here.")
+    ],
+    quick: Annotated[bool, Option("--quick", help="Only try the protocol, with fewer settings and less data.")] = False,
+    labels: Labels = None,
+    label_column: LabelColumn = None,
+    seed: Seed = 0,
+    rate: Rate = None,
+    channel: Channel = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Make a paper's tables on any data set, and judge its claims."""
+    from earmark.reports.experiments import print_result, reproduce
+
+    result = reproduce(
+        paper,
+        data,
+        output,
+        quick=quick,
+        labels=labels,
+        label_column=label_column,
+        seed=seed,
+        rate=rate,
+        channel=channel,
+        jobs=jobs,
+    )
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    else:
+        print_result(result)

@@ -1,0 +1,69 @@
+"""An experiment as one HTML file, which holds its pictures and audio and runs no script."""
+
+import base64
+import io
+import warnings
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from earmark import __version__
+from earmark.audio import clip_slowdown, encode_clip, read
+from earmark.experiments import Result
+from earmark.experiments.mistakes import Mistake, worst_mistakes
+from earmark.reports import result_plots as plots
+from earmark.support.files import PathLike, written_whole
+
+MARGIN_S = 1.0
+MAX_EXCERPT_S = 8.0
+
+
+def write_report(result: Result, path: PathLike) -> None:
+    """Write the result of `evaluate` or `reproduce` as a page that needs no other file.
+
+    The page holds short excerpts of the recordings, so share it only with those who may hear them.
+    """
+    featured = [result.trials[name] for name in result.featured]
+    last = featured[-1]
+    if last.clips:
+        pictures = {trial.name: _picture(plots.confusion_figure(trial)) for trial in featured}
+    else:
+        pictures = {" and ".join(result.featured): _picture(plots.precision_recall_figure(featured))}
+    templates = Environment(
+        loader=PackageLoader("earmark.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    page = templates.get_template("report.html").render(
+        result=result,
+        overview=_picture(plots.curves_figure(result) if result.curves else plots.scores_figure(result)),
+        pictures=pictures,
+        trial=last,
+        mistakes=[_card(mistake, last.plan.channel) for mistake in worst_mistakes(last)],
+        version=__version__,
+    )
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _card(mistake: Mistake, channel: int | None) -> dict[str, Any]:
+    recording, event = mistake.recording, mistake.event
+    start_s = max(event.onset - MARGIN_S, 0.0)
+    stop_s = min(event.offset + MARGIN_S, start_s + MAX_EXCERPT_S, recording.duration_s)
+    samples, rate = read(recording.path, channel=channel, start=start_s, duration=stop_s - start_s)
+    return vars(mistake) | {
+        "picture": _picture(plots.mistake_figure(mistake, channel, start_s, stop_s), "jpeg"),
+        "audio": _inline(*encode_clip(samples, rate)),
+        "slowdown": clip_slowdown(rate),
+    }
+
+
+def _picture(figure: Figure, kind: str = "png") -> str:
+    encoded = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the tables show every label in full
+        figure.savefig(encoded, format=kind, dpi=130)
+    return _inline(encoded.getvalue(), f"image/{kind}")
+
+
+def _inline(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
