@@ -1,5 +1,6 @@
 """Where PyTorch runs, how it is made repeatable, and how its networks leave it."""
 
+import copy
 import logging
 import os
 import warnings
@@ -78,7 +79,7 @@ def export_detector(network: nn.Module, n_columns: int) -> bytes:
     logger.setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _Scores(network).cpu().eval(),
+            _Scores(copy.deepcopy(network)).cpu().eval(),
             (torch.zeros(501, n_columns),),
             input_names=["features"],
             output_names=["scores"],

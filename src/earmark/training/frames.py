@@ -57,18 +57,22 @@ class Frames:
         table = np.array(spans, np.int64).reshape(-1, 4)
         return cls(stored, np.array(bounds), marks, table[table[:, 1] < len(classes)], len(classes))
 
-    def of(self, recording: int) -> slice:
-        """Return one recording's frames."""
-        return slice(self.bounds[recording], self.bounds[recording + 1])
+    def rows_of(self, recording: int) -> Floats:
+        """Return one recording's rows."""
+        return self.rows[self.bounds[recording] : self.bounds[recording + 1]]
 
-    def targets(self, frames: Ints | slice) -> tuple[Floats, Floats]:
+    def within(self, recordings: Ints) -> Ints:
+        """Return the indices of these recordings' frames."""
+        return np.concatenate([np.arange(self.bounds[index], self.bounds[index + 1]) for index in recordings])
+
+    def targets(self, frames: Ints) -> tuple[Floats, Floats]:
         """Return 1 for each class that is active in these frames, and 1 for each frame that counts."""
         bits = np.unpackbits(self.marks[frames], axis=-1, count=self.n_classes + 1).astype(np.float32)
         return bits[..., :-1], 1 - bits[..., -1:]
 
-    def moments(self, stop: int) -> tuple[Floats, Floats]:
-        """Return each column's mean and standard deviation in an even sample of the frames before `stop`."""
-        sample = self.rows[: stop : math.ceil(stop / _MOMENT_ROWS)]
+    def moments(self, frames: Ints) -> tuple[Floats, Floats]:
+        """Return each column's mean and standard deviation in an even sample of these frames."""
+        sample = self.rows[frames[:: math.ceil(len(frames) / _MOMENT_ROWS)]]
         deviation = sample.std(axis=0, dtype=np.float64)
         return sample.mean(axis=0, dtype=np.float64), np.where(deviation > 1e-6, deviation, 1.0)
 

@@ -38,15 +38,17 @@ class Maxout(nn.Module):
         return larger
 
 
-def fit_maxout(frames: Frames, n_train: int, rng: np.random.Generator, effort: float) -> tuple[nn.Module, int]:
-    """Train on the first `n_train` recordings until F1 on the rest stops rising; return the best epoch and its number.
+def fit_maxout(
+    frames: Frames, training: Ints, held_out: Ints, rng: np.random.Generator, effort: float
+) -> tuple[nn.Module, int]:
+    """Train on some recordings until F1 on others stops rising; return the best epoch's network and its number.
 
     Stopping on the loss instead would keep a network that reports almost nothing: with many rare classes the
     validation loss rises from the first epoch, while F1 goes on improving.
     """
-    device, split = best_device(), int(frames.bounds[n_train])
+    device, seen, unseen = best_device(), frames.within(training), frames.within(held_out)
     layers = Maxout(frames.rows.shape[1]), Maxout(UNITS), nn.Linear(UNITS, frames.n_classes)
-    network = nn.Sequential(Standardise(*frames.moments(split)), *layers).to(device)
+    network = nn.Sequential(Standardise(*frames.moments(seen)), *layers).to(device)
     optimiser = torch.optim.SGD(network.parameters(), LEARNING_RATE, MOMENTUM, fused=True)
 
     def forward(indices: Ints) -> Iterator[list[Tensor]]:
@@ -57,15 +59,15 @@ def fit_maxout(frames: Frames, n_train: int, rng: np.random.Generator, effort: f
             yield [logits.float(), targets, counted]
 
     best_f1, best_epoch, best_state = 0.0, 0, network.state_dict()
-    max_epochs, passes = math.ceil(MAX_EPOCHS * effort), math.ceil(MIN_EPOCH_FRAMES / split)
+    max_epochs, passes = math.ceil(MAX_EPOCHS * effort), math.ceil(MIN_EPOCH_FRAMES / len(seen))
     with progress("Training", max_epochs, "epochs at most") as advance:
         for epoch in range(1, max_epochs + 1):
-            for outcome in forward(np.concatenate([rng.permutation(split) for _ in range(passes)])):
+            for outcome in forward(np.concatenate([rng.permutation(seen) for _ in range(passes)])):
                 optimiser.zero_grad()
                 torch.autograd.backward(binary_cross_entropy_with_logits(*outcome, reduction="sum") / BATCH_FRAMES)
                 optimiser.step()
             with torch.no_grad():
-                f1 = _block_f1(forward(np.arange(split, len(frames.rows))))
+                f1 = _block_f1(forward(unseen))
             advance(1)
             if f1 > best_f1 or not best_f1:
                 best_f1, best_epoch, best_state = f1, epoch, copy.deepcopy(network.state_dict())

@@ -36,7 +36,7 @@ class Validation:
     def report(self, decisions: Decisions) -> dict[str, Any]:
         """Return the segment and event metrics, in the shape that `score` gives."""
         segment, event = self.counts(decisions, [decisions.smooth(scores) for scores in self.scores])
-        return {"recordings": len(self.scores), "segment": segment.summary(), "event": event.summary()}
+        return {"segment": segment.summary(), "event": event.summary()}
 
     def _run(self, rows: Floats) -> Floats:
         window, nothing = self.detector.window, np.empty((0, len(self.detector.classes)), np.float32)

@@ -1,0 +1,54 @@
+"""The training loop of the `conv` network."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from earmark.training.backend import fast_arithmetic
+from earmark.training.conv.examples import Examples
+from earmark.training.conv.network import ConvNetwork
+
+BATCH = 16
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.1
+POSITIVE_WEIGHT = 2.0
+HELD_OUT_UNTIL = 0.75
+_WARM_UP = 0.05
+
+
+def step_count(duration_s: float, effort: float) -> int:
+    """Return how many batches to train on: more for more audio, up to a fixed number."""
+    return math.ceil(effort * min(4000, max(800, 100 * math.sqrt(duration_s))))
+
+
+class Fitting:
+    """A network's way through `n_steps` batches, with a learning rate that rises briefly and falls to nothing."""
+
+    def __init__(self, network: ConvNetwork, n_steps: int, device: torch.device) -> None:
+        self._network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._n_steps, self._device, self._step = n_steps, device, 0
+        groups = [
+            {"params": [each for each in network.parameters() if (each.ndim > 1) == decayed], "weight_decay": decay}
+            for decayed, decay in ((True, WEIGHT_DECAY), (False, 0.0))
+        ]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+
+    def run(self, examples: Examples, until: float, advance: Callable[[float], None]) -> None:
+        """Train up to this share of all the steps."""
+        self._network.train()
+        weight = torch.tensor(POSITIVE_WEIGHT, device=self._device)
+        while self._step < until * self._n_steps:
+            self._step += 1
+            done = self._step / (self._n_steps + 1)
+            for group in self._optimiser.param_groups:
+                group["lr"] = LEARNING_RATE * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+            rows, targets, counted = examples.batch(BATCH)
+            with fast_arithmetic(self._device):
+                logits = self._network(rows)
+            loss = binary_cross_entropy_with_logits(logits.float(), targets, counted, pos_weight=weight)
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss * targets.shape[2])
+            self._optimiser.step()
+            advance(1)

@@ -1,0 +1,93 @@
+"""Choosing each class's threshold, smoothing and gap on validation recordings."""
+
+from collections.abc import Sequence
+from itertools import pairwise, product
+
+import numpy as np
+
+from earmark.labels import Event, Events
+from earmark.metrics import Counts, f1
+from earmark.model import Decisions
+from earmark.support.arrays import Floats, Ints
+from earmark.training.validation import Validation
+
+THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8)
+SMOOTHING_S = (0.12, 0.04, 0.0, 0.36)  # on each side
+GAPS_S = (0.2, 0.08, 0.0, 0.4, 0.8)
+"""The choices. Where validation cannot tell them apart, the earlier is taken."""
+
+EVENT_WEIGHT = 0.5
+MIN_EVENTS, MIN_RECORDINGS = 10, 3
+_MARGIN = 0.3  # over the root of the number of events: about the standard error of a difference in F1
+_LONGEST_LEAST_GAP_S = 2.0
+
+
+def tune(validation: Validation, labelled: Events, spare_s: float) -> Decisions:
+    """Return the decisions with the best segment F1 plus half the event F1.
+
+    All classes share one choice, unless a class has enough validation events to show that another is better for it.
+    Either is held within what the class's `labelled` events allow, and smoothing looks at most `spare_s` ahead.
+    """
+    classes, step_s = validation.detector.classes, validation.detector.timeline.step_s
+    limits = np.array([_limits(events) for events in _by_class(labelled, classes)]) / step_s
+    widest = max(0, int(spare_s / step_s))
+    candidates, tallies = [], []
+    for smoothing_s in SMOOTHING_S:
+        widths = np.minimum(_within(smoothing_s / step_s, limits[:, 0]), widest)
+        smoothed: list[Floats] = []
+        for gap_s, threshold in product(GAPS_S, THRESHOLDS):
+            gaps = _within(gap_s / step_s, limits[:, 1])
+            candidate = Decisions((threshold,) * len(classes), tuple(widths.tolist()), tuple(gaps.tolist()))
+            smoothed = smoothed or [candidate.smooth(scores) for scores in validation.scores]
+            candidates.append(candidate)
+            tallies.append([_tally(counts, classes) for counts in validation.counts(candidate, smoothed)])
+    table = np.array(tallies)  # (candidate, segment or event, outcome, class)
+    heard = _by_class(validation.held_out.events, classes)
+    n_events = np.array([len(events) for events in heard])
+    # Little validation data should not move a threshold far from the middle.
+    caution = _MARGIN * np.abs([candidate.thresholds[0] - 0.5 for candidate in candidates])
+    shared = np.argmax(_merit(table.sum(3)) - caution / np.sqrt(1 + n_events.sum()))
+    merits = _merit(table) - (caution + _MARGIN)[:, None] / np.sqrt(1 + n_events)
+    merits[shared] += _MARGIN / np.sqrt(1 + n_events)
+    enough = (n_events >= MIN_EVENTS) & [len({event.filename for event in own}) >= MIN_RECORDINGS for own in heard]
+    chosen = list(enumerate(candidates[index] for index in np.where(enough, merits.argmax(0), shared)))
+    return Decisions(
+        tuple(choice.thresholds[column] for column, choice in chosen),
+        tuple(choice.smoothing_steps[column] for column, choice in chosen),
+        tuple(choice.gap_steps[column] for column, choice in chosen),
+    )
+
+
+def _by_class(events: Events, classes: list[str]) -> list[list[Event]]:
+    groups: dict[str, list[Event]] = {name: [] for name in classes}
+    for event in sorted(events, key=lambda event: (event.filename, event.onset)):
+        groups.get(event.label, []).append(event)
+    return list(groups.values())
+
+
+def _limits(events: Sequence[Event]) -> list[list[float]]:
+    """Return the least and most smoothing, then gap, for a class.
+
+    Smoothing must not erase its shorter events nor a gap bridge its shorter pauses, and a long sound should not be
+    broken by a moment's doubt.
+    """
+    length = float(np.quantile([event.offset - event.onset for event in events], 0.25))
+    pauses = [b.onset - a.offset for a, b in pairwise(events) if a.filename == b.filename and b.onset > a.offset]
+    pause = float(np.quantile(pauses, 0.1)) if pauses else np.inf
+    return [[length / 20, length / 2], [min(length / 20, _LONGEST_LEAST_GAP_S), pause * 0.75]]
+
+
+def _within(steps: float, limits: Floats) -> Ints:
+    whole: Ints = np.minimum(np.maximum(steps, limits[:, 0]).round(), limits[:, 1]).astype(int)
+    return whole
+
+
+def _tally(counts: Counts, classes: list[str]) -> Floats:
+    totals = dict(zip(counts.classes, np.sum([counts.hits, counts.false_alarms, counts.misses], axis=1).T, strict=True))
+    return np.array([totals.get(name, np.zeros(3)) for name in classes]).T
+
+
+def _merit(table: Floats) -> Floats:
+    scores = f1(table[:, :, 0], table[:, :, 1], table[:, :, 2])
+    merit: Floats = scores[:, 0] + EVENT_WEIGHT * scores[:, 1]
+    return merit
