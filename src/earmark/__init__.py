@@ -1,17 +1,64 @@
 """Learn your sounds from labelled recordings and find them in new audio."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+if TYPE_CHECKING:
+    from earmark.datasets import Dataset as Dataset, load_dataset as load_dataset, mix as mix
+    from earmark.errors import EarmarkError as EarmarkError
+    from earmark.features import (
+        Features as Features,
+        cache_info as cache_info,
+        clear_cache as clear_cache,
+        extract as extract,
+        extract_file as extract_file,
+    )
+    from earmark.features.ins import stationarity as stationarity, stationarity_file as stationarity_file
+    from earmark.labels import (
+        Event as Event,
+        Events as Events,
+        convert as convert,
+        read_events as read_events,
+        write_events as write_events,
+    )
+    from earmark.metrics import score as score
+    from earmark.model import Classifier as Classifier, Detector as Detector, load as load
+    from earmark.reports.activity import plot_activity as plot_activity
+    from earmark.reports.experiments import evaluate as evaluate, reproduce as reproduce
+    from earmark.reports.info import info as info
+    from earmark.reports.plot import plot as plot
+    from earmark.reports.stationarity import plot_stationarity as plot_stationarity
+    from earmark.survey import (
+        classify as classify,
+        detect as detect,
+        listen as listen,
+        write_features as write_features,
+    )
+    from earmark.training import train as train
+    from earmark.training.transformer import FeatureTransformer as FeatureTransformer
+
 # Each name is imported on first use, so that `earmark --help` loads no numerical library.
-_HOMES = {
-    "EarmarkError": "errors",
-    "Event": "labels",
-    "Events": "labels",
-    "extract": "features",
+_NAMES = {
+    "datasets": ("Dataset", "load_dataset", "mix"),
+    "errors": ("EarmarkError",),
+    "features": ("Features", "cache_info", "clear_cache", "extract", "extract_file"),
+    "features.ins": ("stationarity", "stationarity_file"),
+    "labels": ("Event", "Events", "convert", "read_events", "write_events"),
+    "metrics": ("score",),
+    "model": ("Classifier", "Detector", "load"),
+    "reports.activity": ("plot_activity",),
+    "reports.experiments": ("evaluate", "reproduce"),
+    "reports.info": ("info",),
+    "reports.plot": ("plot",),
+    "reports.stationarity": ("plot_stationarity",),
+    "survey": ("classify", "detect", "listen", "write_features"),
+    "training": ("train",),
+    "training.transformer": ("FeatureTransformer",),
 }
-__all__ = sorted(_HOMES)
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

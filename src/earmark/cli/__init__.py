@@ -1,7 +1,7 @@
 """The `earmark` command: parse, call the library, print."""
 
+import io
 import logging
-import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -46,13 +46,15 @@ class _Notices(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, then exit with 0 for success, 1 when some files failed and 2 for refused input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Printed tables are often redirected to a file, which must not depend on the console's code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     logger, handler = logging.getLogger("earmark"), _Notices()
     logger.addHandler(handler)
     try:
         app(arguments, prog_name="earmark")
     except (EarmarkError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename is not None
-        cause = f"{os.fsdecode(error.filename)}: {error.strerror}" if named and isinstance(error, OSError) else error
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"error: {cause}", file=sys.stderr)
         sys.exit(2)
     finally:

@@ -19,6 +19,7 @@ Rate = Annotated[int | None, Option("--rate", metavar="HZ", help="The sample rat
 Start = Annotated[float, Option("--start", metavar="SECONDS", help="Where to begin in the recording.")]
 Duration = Annotated[float | None, Option("--duration", metavar="SECONDS", help="How much of it to use.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="The same seed repeats the result.")]
+Effort = Annotated[float, Option("--effort", help="Scales how long a detector trains.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="Workers to run at once. Default: one per core.")]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]

@@ -7,9 +7,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import ModelError
-from earmark.support.files import PathLike
+from earmark.errors import InputError, ModelError
+from earmark.support.files import PathLike, check_output
 
+SUFFIX = ".earmark"
 FORMAT = "earmark-model"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1280 << 20
@@ -26,6 +27,17 @@ def pack(manifest: dict[str, Any], graphs: dict[str, bytes]) -> bytes:
         for name, content in ({_MANIFEST: text.encode()} | graphs).items():
             archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()
+
+
+def check_model_output(path: PathLike) -> None:
+    """Refuse to write a model where it cannot go, or over a file that is not a model, such as a recording."""
+    check_output(path)
+    target = Path(path)
+    if target.exists() and target.stat().st_size and target.suffix.lower() != SUFFIX:
+        try:
+            unpack(target)
+        except ModelError:
+            raise InputError(f"{path}: exists and is not a model; choose a name that ends in {SUFFIX}") from None
 
 
 def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:

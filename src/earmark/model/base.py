@@ -38,6 +38,7 @@ class Model(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write a `.earmark` file, which needs no other file."""
+        archive.check_model_output(path)
         with written_whole(path) as draft:
             draft.write_bytes(self.to_bytes())
 

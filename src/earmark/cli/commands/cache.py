@@ -1,0 +1,24 @@
+"""`earmark cache`."""
+
+import json
+from typing import Annotated
+
+from typer import Option
+
+from earmark.cli.options import Json
+
+
+def command(
+    clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False, as_json: Json = False
+) -> None:
+    """Show or clear the features that training keeps on disk.
+
+    EARMARK_CACHE sets the folder, and EARMARK_CACHE_GB the limit.
+    """
+    from earmark.features import cache_info, clear_cache
+
+    if clear:
+        clear_cache()
+    info = cache_info()
+    size, limit = int(info["bytes"]) / 1e9, int(info["limit_bytes"]) / 1e9
+    print(json.dumps(info) if as_json else f"{info['folder']}: {info['entries']} entries, {size:.2f} of {limit:g} GB")
