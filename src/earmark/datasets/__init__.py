@@ -2,6 +2,7 @@
 
 from earmark.datasets.dataset import Dataset, Recording, Task
 from earmark.datasets.loading import load_dataset
+from earmark.datasets.mixing import mix
 from earmark.datasets.splits import split_groups
 
-__all__ = ["Dataset", "Recording", "Task", "load_dataset", "split_groups"]
+__all__ = ["Dataset", "Recording", "Task", "load_dataset", "mix", "split_groups"]

@@ -1,0 +1,28 @@
+"""`earmark demo`."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from earmark.cli.options import Seed
+
+
+def command(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put the results.")] = Path("earmark-demo"),
+    seed: Seed = 0,
+) -> None:
+    """Try earmark on synthetic sounds: make them, train, detect and score."""
+    from earmark.reports.demo import demo
+    from earmark.reports.terminal import print_scores
+
+    result = demo(folder, seed=seed)
+    print_scores(result.scores)
+    print("These scores are for synthetic scenes that the detector did not train on. Real recordings are harder.")
+    print(f"The audio, model and detections are in {folder}; look at {result.picture} first.")
+    print("\nTo repeat each step, or to try it on your own recordings:")
+    for words in result.commands:
+        print(" ", subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words))

@@ -1,0 +1,42 @@
+"""`earmark mix`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earmark.cli.options import Channel, LabelColumn, Labels, Seed
+
+
+def command(
+    clips: Annotated[Path, Argument(metavar="CLIPS", help="A subfolder of clips for each class, or a table of clips.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A new or empty folder for the scenes.")],
+    backgrounds: Annotated[
+        Path | None, Option("--backgrounds", metavar="DIR", help="Recordings without the classes. Default: noise.")
+    ] = None,
+    scenes: Annotated[int | None, Option("--scenes", help="How many to make. Default: enough for the clips.")] = None,
+    duration: Annotated[float, Option("--duration", metavar="SECONDS", help="The length of a scene.")] = 30.0,
+    rate: Annotated[int | None, Option("--rate", metavar="HZ", help="The sample rate. Default: the clips'.")] = None,
+    channel: Channel = None,
+    seed: Seed = 0,
+    labels: Labels = None,
+    label_column: LabelColumn = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier mix in the folder.")] = False,
+) -> None:
+    """Mix clips into scenes of overlapping sounds, with timed labels."""
+    from earmark.datasets import mix
+
+    made = mix(
+        clips,
+        output,
+        backgrounds=backgrounds,
+        scenes=scenes,
+        duration=duration,
+        rate=rate,
+        channel=channel,
+        seed=seed,
+        labels=labels,
+        label_column=label_column,
+        overwrite=overwrite,
+    )
+    print(f"{output}: {len(made.recordings):,} scenes of {duration:g} s, with {len(made.events):,} synthetic labels")

@@ -1,0 +1,206 @@
+"""Labelled scenes of overlapping sounds, made from clips."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import fmean, median_high
+
+import numpy as np
+
+from earmark.audio import find_audio, probe, read_blocks, resampled, write_audio
+from earmark.audio.limits import check_rate
+from earmark.datasets.audible import audible_spans
+from earmark.datasets.dataset import Dataset, Recording
+from earmark.datasets.folders import filled_whole
+from earmark.datasets.loading import load_dataset
+from earmark.datasets.pools import Pool, make_pools
+from earmark.datasets.scenes import LONGEST_SHARE, Mixer, Sound
+from earmark.errors import InputError
+from earmark.labels import BACKGROUND, IGNORE, write_events, write_table
+from earmark.labels.spellings import listed
+from earmark.support.arrays import to_samples
+from earmark.support.console import notice, progress
+from earmark.support.files import PathLike
+
+MAX_SCENE_SAMPLES = 50_000_000
+MAX_SCENES = 100_000
+_MIN_USES = 60  # of each class, by default
+_MIN_DEFAULT_S, _MAX_DEFAULT_S = 600, 20 * 3600
+_MIN_SPACING_S = 2
+_MAX_CROWDING = 3
+_SILENT = "is silent"
+_README = """\
+These scenes and their labels are synthetic. `earmark mix` laid clips over backgrounds, and labelled the spans in which
+it measured each clip to be audible. Nobody has listened to them, and scores on them do not predict scores in the field.
+
+events.tsv   the labels; scenes of different groups share no clip, and no clip's source
+sources.tsv  the clips and backgrounds in each scene, whose licences and credits still apply
+"""
+
+
+def mix(
+    clips: PathLike | Dataset,
+    output: PathLike,
+    *,
+    backgrounds: PathLike | None = None,
+    scenes: int | None = None,
+    duration: float = 30.0,
+    rate: int | None = None,
+    channel: int | None = None,
+    seed: int = 0,
+    labels: PathLike | None = None,
+    label_column: str | None = None,
+    overwrite: bool = False,
+) -> Dataset:
+    """Mix clips into scenes with timed labels, keeping folds and source groups apart.
+
+    Parameters
+    ----------
+    clips, labels, label_column
+        Clips with one label each, as for `load_dataset`.
+    output : path
+        A new or empty folder.
+    backgrounds : path, optional
+        Recordings that hold none of the classes. The clips of a class named `background` serve too.
+        Without either, the background is noise.
+    scenes : int, optional
+        By default enough to use every clip and each class 60 times, from 10 minutes up to 20 hours.
+    duration : float
+        The length of a scene in seconds.
+    rate : int, optional
+        The scenes' sample rate; by default the highest that is usual for some class.
+    channel : int, optional
+        From 1, or 0 for the average; by default decided for each file.
+    seed : int
+        The same seed and clips give the same scenes.
+    overwrite : bool
+        Replace an earlier mix in `output`. Other files are never replaced.
+
+    Returns
+    -------
+    Dataset
+        The scenes. Its `left_out` names the clips that were silent or had no label.
+    """
+    if scenes is not None and not 1 <= scenes <= MAX_SCENES:
+        raise InputError(f"scenes must be from 1 to {MAX_SCENES:,}, not {scenes}")
+    for source in (clips, backgrounds):
+        if not isinstance(source, Dataset | None) and Path(output).resolve().is_relative_to(Path(source).resolve()):
+            raise InputError(f"{output}: is inside {source}, where scenes would be taken for input; choose another")
+    dataset = load_dataset(clips, labels=labels, label_column=label_column)
+    if dataset.task != "classify":
+        raise InputError("mixing needs a label for each whole clip, and these labels are timed events")
+    foreground = dataset.subset(each for each in dataset.recordings if each.label not in (BACKGROUND, IGNORE))
+    if not foreground.recordings:
+        raise InputError(f"there is nothing to mix: no clip has a class other than {BACKGROUND} or {IGNORE}")
+    check_rate(rate := natural_rate(foreground) if rate is None else rate)
+    if not 1 <= duration <= MAX_SCENE_SAMPLES / rate:
+        raise InputError(f"a scene at {rate} Hz lasts from 1 to {MAX_SCENE_SAMPLES // rate:,} s, not {duration:g} s")
+    beds = [each for each in dataset.recordings if each.label == BACKGROUND] + _backgrounds(backgrounds)
+    mixer = Mixer(to_samples(duration, rate), rate, channel, np.random.default_rng(seed))
+
+    with filled_whole(Path(output), "mix", overwrite=overwrite) as draft:
+        sounds, silent = _listen(foreground, mixer)
+        uses, scenes = _choose_uses(sounds, scenes, mixer)
+        pools = make_pools([sound.clip for sound in sounds], beds, scenes, seed)
+        made = _write(list(_plan(pools, uses, scenes, mixer.random)), mixer, draft)
+    recordings = tuple(replace(each, path=Path(output, each.name)) for each in made)
+    return Dataset("detect", recordings, (*dataset.left_out, *((name, _SILENT) for name in silent)))
+
+
+def natural_rate(dataset: Dataset) -> int:
+    """Return the highest sample rate that is usual for some class, so that none loses its top frequencies."""
+    rates: dict[str, list[int]] = {}
+    for recording in dataset.recordings:
+        for label in recording.labels:
+            rates.setdefault(label, []).append(recording.sample_rate)
+    return max(map(median_high, rates.values()))
+
+
+def _backgrounds(folder: PathLike | None) -> list[Recording]:
+    found = [] if folder is None else [(file, probe(file.path)) for file in find_audio(folder)]
+    return [
+        Recording(file.name, file.path, info.sample_rate, info.duration_s, str(file.path), label=BACKGROUND)
+        for file, info in found
+    ]
+
+
+def _listen(clips: Dataset, mixer: Mixer) -> tuple[list[Sound], list[str]]:
+    """Return the clips that can be heard, and the names of the others."""
+    sounds, silent = [], []
+    with progress("Finding sounds", len(clips.recordings), "clips") as advance:
+        for clip in clips.recordings:
+            blocks = resampled(read_blocks(clip.path, channel=mixer.channel), clip.sample_rate, mixer.rate)
+            if len(spans := audible_spans(blocks, mixer.rate)):
+                sounds.append(Sound(clip, str(clip.label), spans))
+            else:
+                silent.append(clip.name)
+            advance(1)
+    if not sounds:
+        raise InputError(f"there is nothing to mix, as every clip {_SILENT}: {listed(silent)}")
+    if silent:
+        notice(f"left out, as each {_SILENT}: {listed(silent)}")
+    return sounds, silent
+
+
+def _choose_uses(sounds: list[Sound], scenes: int | None, mixer: Mixer) -> tuple[list[Sound], int]:
+    """Return each sound as often as it is to be heard, and the number of scenes."""
+    classes: dict[str, list[Sound]] = {}
+    for index in mixer.random.permutation(len(sounds)):
+        classes.setdefault(sounds[index].label, []).append(sounds[index])
+    duration = mixer.n_samples / mixer.rate
+    # One use of every class takes this long, if one sound is to be heard at a time on average.
+    round_s = sum(
+        fmean(min(np.diff(each.spans).sum() / mixer.rate, duration * LONGEST_SHARE) for each in members)
+        for members in classes.values()
+    )
+    round_s = max(round_s, len(classes) * min(_MIN_SPACING_S, duration))
+    largest = max(map(len, classes.values()))
+    if scenes is None:
+        scenes = math.ceil(min(max(max(largest, _MIN_USES) * round_s, _MIN_DEFAULT_S), _MAX_DEFAULT_S) / duration)
+    roomy = math.ceil(scenes * duration / round_s)
+    count = min(max(roomy, largest), roomy * _MAX_CROWDING)
+    if unused := sum(max(0, len(members) - count) for members in classes.values()):
+        enough = math.ceil(largest * round_s / duration / _MAX_CROWDING)
+        notice(f"{scenes:,} scenes have no room for {unused:,} of the clips; --scenes {enough} would use them all")
+    return [sound for members in classes.values() for sound in islice(cycle(members), count)], scenes
+
+
+def _plan(
+    pools: list[Pool], uses: list[Sound], scenes: int, random: np.random.Generator
+) -> Iterator[tuple[Pool, list[Sound]]]:
+    """Yield each scene's pool and sounds. Chance makes some scenes crowded and some bare."""
+    if scenes < len(pools):
+        raise InputError(f"keeping these folds apart takes at least {len(pools)} scenes, not {scenes}")
+    homes = {clip.name: index for index, pool in enumerate(pools) for clip in pool.clips}
+    shares: list[list[Sound]] = [[] for _ in pools]
+    for sound in uses:
+        shares[homes[sound.clip.name]].append(sound)
+    ends = np.cumsum([0, *map(len, shares)]) * (scenes - len(pools)) // len(uses)
+    for pool, share, count in zip(pools, shares, 1 + np.diff(ends), strict=True):
+        dealt: list[list[Sound]] = [[] for _ in range(count)]
+        for sound in share:
+            dealt[random.integers(count)].append(sound)
+        yield from ((pool, sounds) for sounds in dealt)
+
+
+def _write(plan: list[tuple[Pool, list[Sound]]], mixer: Mixer, folder: Path) -> list[Recording]:
+    made, sources = [], []
+    with progress("Mixing", len(plan), "scenes") as advance:
+        for number, (pool, sounds) in enumerate(plan, 1):
+            name = f"scene-{number:0{len(str(len(plan)))}}.wav"
+            samples, events, used = mixer.scene(name, sounds, pool.backgrounds)
+            write_audio(folder / name, samples, mixer.rate)
+            length_s = len(samples) / mixer.rate
+            made.append(Recording(name, folder / name, mixer.rate, length_s, pool.group, pool.fold, tuple(events)))
+            sources += [(name, "clip", each) for each in sorted({sound.clip.name for sound in sounds})]
+            sources += [(name, BACKGROUND, each) for each in sorted({background.name for background in used})]
+            advance(1)
+    labels = Dataset("detect", tuple(made)).events
+    labels.groups = {each.name: each.group for each in made}
+    labels.folds = {each.name: each.fold for each in made if each.fold is not None}
+    write_events(labels, folder / "events.tsv")
+    write_table(folder / "sources.tsv", ["scene", "role", "made_from"], sources)
+    (folder / "README.txt").write_text(_README, "utf-8")
+    return made

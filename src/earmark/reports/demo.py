@@ -1,0 +1,96 @@
+"""The whole of earmark on sounds that it makes itself."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from earmark.datasets import Dataset, mix
+from earmark.datasets.folders import filled_whole
+from earmark.experiments.demo_sounds import SOUNDS, write_clips
+from earmark.labels import Events, write_events
+from earmark.metrics import score
+from earmark.model import Detector
+from earmark.reports.plot import plot
+from earmark.support.console import notice
+from earmark.support.extras import needs_extra
+from earmark.support.files import PathLike
+from earmark.training import train
+
+EFFORT = 0.25
+SCENE_S = 10
+SCENES = {"train": 24, "test": 6}
+"""Each class also gets as many clips as there are scenes."""
+
+_MODEL, _DETECTIONS, _PICTURE = "demo.earmark", "detections.tsv", "detections.png"
+_README = f"""\
+Everything here is synthetic: `earmark demo` made the sounds and their labels. Real recordings are harder.
+
+clips/          single sounds, different ones for training and for testing
+train/, test/   scenes mixed from them, with their labels
+{_MODEL}    the detector, which learnt from train/ only
+{_DETECTIONS}  what it found in test/
+{_PICTURE}  one test scene, with the true and the detected events
+"""
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What `score` gave on the test scenes, the `picture` of one, and the commands that repeat each step."""
+
+    scores: dict[str, Any]
+    picture: Path
+    commands: list[list[str]]
+
+
+def demo(folder: PathLike = "earmark-demo", *, seed: int = 0, effort: float = EFFORT) -> Demo:
+    """Synthesise overlapping sounds, train a detector, and score it on scenes of sounds that it has not heard.
+
+    Parameters
+    ----------
+    folder : path
+        Where the audio, model and results go: a new or empty folder, or that of an earlier demo.
+    seed : int
+        Chooses the sounds, and seeds the training.
+    effort : float
+        As for `train`.
+    """
+    with needs_extra("train", "the demo"):
+        import_module("torch")
+    folder, random = Path(folder), np.random.default_rng(seed)
+    with filled_whole(folder, "demo", overwrite=True) as draft:
+        notice(f"Making synthetic sounds ({', '.join(SOUNDS)}) and mixing them into scenes")
+        scenes: dict[str, Dataset] = {}
+        for offset, (part, count) in enumerate(SCENES.items()):
+            write_clips(clips := draft / "clips" / part, count, random)
+            scenes[part] = mix(clips, draft / part, scenes=count, duration=SCENE_S, seed=seed ^ offset)
+        notice(f"Training a detector on {SCENES['train'] * SCENE_S / 60:g} minutes of them")
+        detector = cast(Detector, train(draft / "train", seed=seed, effort=effort))
+        detector.save(draft / _MODEL)
+        test = scenes["test"]
+        found = Events(
+            (event for each in test.recordings for event in detector.detect(each.path)), test.events.durations
+        )
+        write_events(found, draft / _DETECTIONS)
+        shown = max(test.recordings, key=lambda each: len(each.labels))
+        plot(shown.path, events=draft / _DETECTIONS, reference=shown.events, output=draft / _PICTURE)
+        (draft / "README.txt").write_text(_README, "utf-8")
+        scores = score(test.events, found)
+    return Demo(scores, folder / _PICTURE, _commands(folder, shown.name, seed, effort))
+
+
+def _commands(folder: Path, shown: str, seed: int, effort: float) -> list[list[str]]:
+    if str(folder).startswith("-"):
+        folder = folder.absolute()  # It would be taken for an option.
+    model, found, truth = folder / _MODEL, folder / _DETECTIONS, folder / "test" / "events.tsv"
+    mixing = ["--scenes", SCENES["train"], "--duration", SCENE_S, "--seed", seed, "--overwrite"]
+    steps: list[list[object]] = [
+        ["mix", folder / "clips" / "train", "-o", folder / "train", *mixing],
+        ["train", folder / "train", "-o", model, "--effort", effort, "--seed", seed],
+        ["detect", model, folder / "test", "-o", found],
+        ["score", truth, found],
+        ["plot", folder / "test" / shown, "--reference", truth, "--events", found, "-o", folder / _PICTURE],
+    ]
+    return [["earmark", *map(str, step)] for step in steps]
