@@ -54,6 +54,10 @@ def test_steady_tones_are_stationary(frequency_hz, dtype):
     assert stationarity((9000 * np.sin(2 * np.pi * frequency_hz * TIMES + 1)).astype(dtype)).stationary.all()
 
 
+def test_the_steps_of_a_quiet_low_tone_are_not_taken_for_change():
+    assert stationarity(np.round(126 * np.sin(2 * np.pi * 6 * np.arange(17640) / 17640 + 1))).stationary.all()
+
+
 def test_the_seed_decides_the_result_and_the_workers_do_not():
     one, three, other = (stationarity(noise(4000), seed=seed, jobs=jobs) for seed, jobs in [(1, 1), (1, 3), (2, 1)])
     assert np.array_equal([one.ins, one.threshold], [three.ins, three.threshold])
@@ -104,7 +108,7 @@ def test_an_array_past_the_limit_is_refused(monkeypatch):
 @pytest.mark.parametrize(
     ("stretch", "spans"),
     [
-        ({}, [(0, 1), (1, 2), (1.5, 2.5)]),
+        ({"duration": 2.2502}, [(0, 0.75), (0.75, 1.5), (1.5, 2.25)]),
         ({"start": 0.5}, [(0.5, 1.5), (1.5, 2.5)]),
         ({"start": 0.25, "duration": 0.5}, [(0.25, 0.75)]),
         ({"start": 2, "duration": float("inf")}, [(2, 2.5)]),
@@ -146,6 +150,7 @@ def test_the_command_plots_many_windows(run, recording, tmp_path, monkeypatch):
         (["--start", 3], "cannot start at 3 s"),
         (["--duration", 0], "duration must be more than 0 s"),
         (["--duration", 0.1], "scale 0.003 needs more than 3000 samples, not 800"),
+        (["--duration", 1e-9], "not 0; give more audio"),
         (["--scales", "0.1,x"], "scales must be numbers"),
         (["--plot", "test.xyz"], "test.xyz"),
     ],

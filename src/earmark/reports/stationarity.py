@@ -72,7 +72,9 @@ def _draw_curves(axes: "Axes", window: StationarityWindow) -> None:
 
     order = np.argsort(window.scales)
     axes.loglog(window.scales[order], window.ins[order], "o-", color="#0072B2", label="INS")
-    axes.loglog(window.scales[order], window.threshold[order], "_--", color="#D55E00", label="Threshold (95%)")
+    axes.loglog(
+        window.scales[order], window.threshold[order], "--", marker="_", color="#D55E00", label="Threshold (95%)"
+    )
     axes.set(xlabel=_SCALE_LABEL, ylabel="Index of non-stationarity")
     axes.set_title(f"Non-stationary at {np.sum(~window.stationary)} of {len(order)} scales", loc="left")
     for axis in (axes.xaxis, axes.yaxis):
@@ -97,7 +99,7 @@ def _draw_map(axes: "Axes", windows: Sequence[StationarityWindow]) -> None:
         np.ma.masked_array(ratios, ratios <= 1).T,
         norm=LogNorm(1, max(10, ratios.max())),
     )
-    axes.figure.colorbar(mesh, label="INS / threshold (grey: stationary)", pad=0.01)
+    axes.figure.colorbar(mesh, label="INS / threshold (grey: stationary)", format="{x:g}", pad=0.01)
     rows = range(0, len(order), -(-len(order) // _MAX_TICKS))
     axes.set_yticks(rows, [f"{windows[0].scales[order[row]]:g}" for row in rows])
     axes.set_ylabel(_SCALE_LABEL)

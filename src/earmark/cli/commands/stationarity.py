@@ -29,7 +29,7 @@ def command(
     """Test whether a recording is stationary, at several time scales.
 
     A scale is non-stationary when its index of non-stationarity (INS) is above the threshold, which steady noise
-    exceeds one time in twenty. More than 60 s is tested in windows of 60 s.
+    exceeds one time in twenty. More than 60 s is tested in equal windows of up to 60 s.
     """
     from earmark.features.ins import SCALES, stationarity_file
     from earmark.reports.stationarity import plot_stationarity, print_stationarity, stationarity_report

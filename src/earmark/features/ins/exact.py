@@ -1,10 +1,10 @@
 """The exact stationarity test of Borgnat, Flandrin, Honeine, Richard and Xiao (2010), on arrays and files."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ MAX_SURROGATES = 10_000
 WINDOW_S = 60.0
 MAX_SAMPLES = 24_000_000  # a window at 400 kHz
 
-_THREAD_BYTES_PER_SAMPLE = 200
+_THREAD_BYTES_PER_SAMPLE = 250
 _THREADS_BYTES = 4 << 30
 
 
@@ -85,7 +85,7 @@ def stationarity(
     seed : int
         The same seed repeats the result, whatever `jobs` is.
     jobs : int, optional
-        Threads to use; by default one per core.
+        Threads to use; by default one per core, or as many as fit in about 4 GB.
 
     Examples
     --------
@@ -112,8 +112,8 @@ def stationarity_file(
 ) -> list[StationarityWindow]:
     """Run `stationarity` on a file, or on `duration` seconds of it from `start`.
 
-    Up to 60 s is tested whole, and more in windows of 60 s, one in memory at a time. The last window ends with the
-    stretch, overlapping the one before, since INS can only be compared between signals of one length.
+    Up to 60 s is tested whole. More is cut into the fewest equal windows of up to 60 s, since INS can only be compared
+    between signals of one length, and one window is in memory at a time.
     """
     info = audio.probe(path)
     rate = info.sample_rate
@@ -123,11 +123,13 @@ def stationarity_file(
         raise InputError(f"{path}: the duration must be more than 0 s, not {duration:g} s")
     first = to_samples(start, rate)
     stop = min(info.n_samples, first + to_samples(min(duration or np.inf, info.duration_s), rate))
-    length = min(stop - first, to_samples(WINDOW_S, rate), MAX_SAMPLES)
+    n_windows = max(1, math.ceil((stop - first) / min(to_samples(WINDOW_S, rate), MAX_SAMPLES)))
+    length = (stop - first) // n_windows
     test = _Test(length, scales, surrogates, seed, jobs, str(path))
-    starts = [*range(first, stop - length, length), stop - length]
+    stop = first + n_windows * length
+    starts = range(first, stop, length)
     blocks = audio.read_blocks(path, channel=channel, start=first, stop=stop)
-    with progress("Testing", len(starts) * (surrogates + 1), "signals") as advance:
+    with progress("Testing", n_windows * (surrogates + 1), "signals") as advance:
         return [
             StationarityWindow(**vars(test.run(samples, advance)), start_s=at / rate, end_s=(at + length) / rate)
             for at, samples in zip(starts, _windows(blocks, length), strict=True)
@@ -164,9 +166,9 @@ class _Test:
         self, n_samples: int, scales: ArrayLike, surrogates: int, seed: int, jobs: int | None, name: str
     ) -> None:
         self._scales = _checked_scales(scales)
-        if not isinstance(surrogates, Integral) or not 2 <= surrogates <= MAX_SURROGATES:
+        if not isinstance(surrogates, int | np.integer) or not 2 <= surrogates <= MAX_SURROGATES:
             raise InputError(f"surrogates must be a whole number from 2 to {MAX_SURROGATES}, not {surrogates}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"seed must be a whole number from 0 up, not {seed}")
         if n_samples > MAX_SAMPLES:
             raise InputError(
@@ -174,6 +176,7 @@ class _Test:
                 "stationarity_file goes window by window"
             )
         require_room(n_samples, self._scales, name, "give more audio or larger scales")
+        # Threads are cut, unless asked for, where their transforms would fill a laptop's memory.
         affordable = max(1, _THREADS_BYTES // (_THREAD_BYTES_PER_SAMPLE * n_samples))
         self._n_threads = worker_count(jobs) if jobs else min(worker_count(jobs), affordable)
         self._thetas = [Theta(n_samples, scale) for scale in self._scales]
@@ -204,14 +207,12 @@ def _checked_scales(scales: ArrayLike) -> Floats:
 
 
 def _windows(blocks: Iterable[Floats], length: int) -> Iterator[Floats]:
-    """Yield consecutive windows of `length` samples and then, if any samples are left, the last `length`."""
-    ring, filled = np.empty(length, np.float32), 0
+    """Yield consecutive windows of `length` samples, each in the same memory."""
+    window, filled = np.empty(length, np.float32), 0
     for block in blocks:
         while len(block):
             taken, block = block[: length - filled], block[length - filled :]
-            ring[filled : filled + len(taken)] = taken
+            window[filled : filled + len(taken)] = taken
             filled = (filled + len(taken)) % length
             if not filled:
-                yield ring
-    if filled:
-        yield np.roll(ring, -filled)
+                yield window

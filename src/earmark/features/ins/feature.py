@@ -60,7 +60,9 @@ class _Estimate:
         spectrum = Spectrum(frame)
         signal, batches = spectrum.signal(), [spectrum.surrogates(factors) for factors in self._batches]
         thetas = np.concatenate([own(signal) for own, _, _ in self._plans])
-        nulls = [np.mean([null(batch) for batch in batches[:count]]) for _, null, count in self._plans]
+        nulls = [
+            sum(null(batch).sum() for batch in batches[:count]) / (count * BATCH) for _, null, count in self._plans
+        ]
         return index(thetas, np.array(nulls))
 
 

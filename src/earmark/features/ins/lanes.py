@@ -7,6 +7,7 @@ one is `LANES` real parts and then `LANES` imaginary parts, so rows of complex64
 Numba's cache does not notice edits here: delete `__pycache__` after making one.
 """
 
+# mypy: disable-error-code="untyped-decorator, attr-defined"
 import operator
 from typing import Any
 
@@ -24,7 +25,7 @@ _STEPS = [1 << bit for bit in range(LANES.bit_length() - 1)]
 _FUSED = ("contract", "nsz")
 
 
-class _Vector(types.Type):  # type: ignore[misc]
+class _Vector(types.Type):
     def __init__(self, count: int) -> None:
         self.count = count
         super().__init__(name=f"float32x{count}")

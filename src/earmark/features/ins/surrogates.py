@@ -32,16 +32,19 @@ class Spectrum:
         self.n_samples = len(samples)
         self._bins = fft.rfft(samples.astype(np.float64) * (PEAK / (float(np.abs(samples).max()) or 1)))
         self._bins[1 : (self.n_samples + 1) // 2] *= 2
+        self._magnitudes = np.abs(self._bins[: (self.n_samples + 1) // 2]).astype(np.complex64)
 
     def signal(self) -> Any:
         """Return the analytic signal, shape (1, n_samples). It is made in float64, since quiet stretches matter."""
-        return self._analytic(self._bins[None])
+        from scipy import fft
+
+        return fft.ifft(self._bins[None], self.n_samples).astype(np.complex64)
 
     def surrogates(self, factors: Any) -> Any:
         """Return an analytic surrogate for each row of `phasors`."""
-        return self._analytic(factors * np.abs(self._bins[: factors.shape[1]]).astype(np.float32))
-
-    def _analytic(self, bins: Any) -> Any:
         from scipy import fft
 
-        return fft.ifft(bins, self.n_samples).astype(np.complex64, copy=False)
+        n_signals, n_bins = factors.shape
+        bins = np.zeros((n_signals, self.n_samples), np.complex64)
+        np.multiply(factors, self._magnitudes, out=bins[:, :n_bins])
+        return fft.ifft(bins, overwrite_x=True)
