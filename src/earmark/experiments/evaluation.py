@@ -60,13 +60,13 @@ def evaluate(
     """
     folder = output_folder(output)
     dataset = load_dataset(data, labels=labels, label_column=label_column)
-    specs: list[str | Spec | None] = [features] if isinstance(features, str | Spec) else [*(features or [None])]
-    models: list[str | None] = [model] if isinstance(model, str) else [*(model or [None])]
+    specs: list[str | Spec | None] = [features] if isinstance(features, str | Spec) else [*(features or ())]
+    models: list[str | None] = [model] if isinstance(model, str) else [*(model or ())]
     plan = plan_folds(
         dataset, folds=folds, use_folds=use_folds, test_folds=test_folds, seed=seed, channel=channel, jobs=jobs
     )
     candidates: dict[str, Candidate] = {}
-    for asked, text in product(models, specs):
+    for asked, text in product(models or [None], specs or [None]):
         kind = choose_kind(asked, None, dataset.task)
         if kind.task != dataset.task:
             raise InputError(

@@ -59,6 +59,8 @@ def plan_folds(
     if not dataset.classes:
         raise InputError("the labels hold no event, so there is nothing to learn")
     if used := _chosen(use_folds, dataset):
+        if len(used) < 2 and folds is None:
+            raise InputError("cross-validation needs at least two folds; to split one anew, also give --folds")
         dataset = dataset.subset(each for each in dataset.recordings if each.fold in used)
     copies = _identical(dataset, channel, jobs)
     twins = "; ".join(" = ".join(each.name for each in same) for same in copies)

@@ -113,8 +113,8 @@ class Resampling:
     def _spread(self, measure: Measure, baseline: Measure | None, n_groups: float, alpha: float) -> tuple[float, float]:
         """Return the variance, and how many standard errors the interval reaches to each side (Student's t).
 
-        Each fold has a model of its own, so luck in training moves a whole fold at once. What the folds vary by
-        beyond what their groups explain is added, with Satterthwaite's degrees of freedom.
+        Each fold has a model of its own, so luck in training moves a whole fold at once. Where the folds vary by
+        more than their groups explain, theirs is the variance, and the degrees of freedom slide towards their number.
         """
         by_group, by_fold = (
             _left_out(measure, units) - (_left_out(baseline, units) if baseline else 0)
@@ -123,7 +123,7 @@ class Resampling:
         within, across = (float((len(values) - 1) * values.var()) for values in (by_group, by_fold))
         variance, freedom = max(within, across), max(n_groups - 1, 1)
         if across > max(within, _NO_VARIANCE):
-            freedom = min(freedom, across**2 / (within**2 / freedom + (across - within) ** 2 / (len(by_fold) - 1)))
+            freedom = min(freedom, across**2 / (within**2 / freedom + (across**2 - within**2) / (len(by_fold) - 1)))
         return variance, float(stdtrit(freedom, 1 - alpha / 2))
 
 
