@@ -15,7 +15,9 @@ _PADDING_RATIO = 1e-7  # of the loudest frame
 _AUDIBLE_RATIO = 3e-4  # of the loudest frame
 _FLOOR_FRAMES = 20
 _FLOOR_PERCENTILE = 10
-_RISEN, _DISTINCT = 4, 16  # times the floor of a band
+_RISEN, _DISTINCT, _STRIKING = 4, 16, 64  # times the floor of a band
+_DEEPEST_DIP = 30  # how far single frames of noise commonly fall below its floor, with a margin
+_MINOR_SHARE = 0.2
 _PAUSE_FRAMES = 25
 
 
@@ -77,18 +79,33 @@ def _standing_out(powers: Floats) -> Bools:
     if (width := min(_FLOOR_FRAMES, len(powers) // 5)) < 3:
         return steady
     floor = np.percentile(sliding_window_view(powers, width, axis=0).mean(axis=2), _FLOOR_PERCENTILE, axis=0)
-    risen, distinct = (np.sum(powers * (powers > floor * times), axis=1) for times in (_RISEN, _DISTINCT))
+    # Averages steady the floor of noise, but in a run of quick calls only single frames fall between them.
+    floor = np.minimum(floor, _DEEPEST_DIP * np.percentile(powers, _FLOOR_PERCENTILE, axis=0))
+    risen, distinct, striking = (
+        np.sum(powers * (powers > floor * times), axis=1) for times in (_RISEN, _DISTINCT, _STRIKING)
+    )
     faintest = max(risen.max(), floor.sum()) * _AUDIBLE_RATIO
+    # The drops in rain and the beats of a rotor stand out a little, but hold little of the sound's energy.
+    if distinct.sum() < _MINOR_SHARE * total.sum() and not _lasting(striking > faintest).any():
+        return steady
     # The abrupt edge of a steady sound splashes into other bands too, but only briefly and weakly.
-    certain = (np.convolve(distinct > faintest, np.ones(3), "same") == 3) | (distinct > floor.sum())
+    certain = _lasting(distinct > faintest) | (distinct > floor.sum())
     heard = np.zeros(len(powers), bool)
     for start, stop in _runs(risen > faintest):
         heard[start:stop] = certain[start:stop].any()
     if heard.all() or not heard.any():
         return steady
-    # A siren keeps entering new bands without growing louder.
-    wanders = heard.mean() > 0.2 and total[heard].mean() < 1.5 * total[~heard].mean()
+    # Without growing louder, a siren keeps entering new bands, and a revving engine ends in one.
+    wanders = (heard.mean() > 0.2 or heard[:3].any() or heard[-3:].any()) and total[heard].mean() < 1.5 * total[
+        ~heard
+    ].mean()
     return steady if wanders else heard
+
+
+def _lasting(marked: Bools) -> Bools:
+    """Keep the marks that have one on either side."""
+    lasting: Bools = marked & np.append(marked[1:], False) & np.append(False, marked[:-1])
+    return lasting
 
 
 def _runs(marked: Bools) -> Ints:

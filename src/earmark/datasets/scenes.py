@@ -91,7 +91,7 @@ class Mixer:
         fade = to_samples(_FADE_S, self.rate)
         samples, used, at = np.zeros(self.n_samples + 2 * fade, np.float32), [], 0
         while at < self.n_samples + fade:
-            used.append(recording := backgrounds[self.random.integers(len(backgrounds))])
+            used.append(recording := backgrounds[int(self.random.integers(len(backgrounds)))])
             available = max(1, to_samples(recording.duration_s, self.rate))
             length = min(available, len(samples) - at)
             stretch = self._read(recording, int(self.random.integers(available - length + 1)), length)
@@ -114,7 +114,7 @@ def _rms(samples: Floats) -> float:
 
 def _ramps(n_samples: int, ramp_samples: float) -> Floats:
     middles = np.arange(n_samples, dtype=np.float32) + 0.5
-    return (np.minimum(middles, middles[::-1]) / max(ramp_samples, 0.5)).clip(max=1)
+    return np.asarray(np.minimum(middles, middles[::-1]) / max(ramp_samples, 0.5)).clip(max=1)
 
 
 def _merged(events: list[Event]) -> list[Event]:

@@ -19,7 +19,7 @@ def _times(duration_s: float) -> Floats:
 def _tone(pitch_hz: Floats, n_harmonics: int, roll_off: float) -> Floats:
     """Return a tone that follows `pitch_hz`, in which harmonic n has the amplitude n to the power of -`roll_off`."""
     numbers = np.arange(1.0, n_harmonics + 1)
-    return np.sin(np.outer(2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ, numbers)) @ numbers**-roll_off
+    return np.asarray(np.sin(np.outer(2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ, numbers)) @ numbers**-roll_off)
 
 
 def _series(note: Callable[[], Floats], count: int, pause_s: float) -> Floats:
@@ -47,7 +47,7 @@ def _knocks(random: Generator) -> Floats:
     ring = np.sin(2 * np.pi * np.outer(times, modes_hz)).sum(axis=1) * np.exp(-times * random.uniform(40, 70))
 
     def note() -> Floats:
-        return (ring + random.standard_normal(len(times)) * np.exp(-times * 300)) * random.uniform(0.6, 1)
+        return np.asarray(ring + random.standard_normal(len(times)) * np.exp(-times * 300)) * random.uniform(0.6, 1)
 
     return _series(note, int(random.integers(3, 7)), random.uniform(0.04, 0.14))
 
@@ -62,7 +62,7 @@ def _hiss(random: Generator) -> Floats:
     times = _times(random.uniform(0.7, 1.8))
     band = np.exp(-(((np.fft.rfftfreq(len(times), 1 / RATE_HZ) - random.uniform(4500, 6500)) / 1500) ** 2))
     noise = np.fft.irfft(np.fft.rfft(random.standard_normal(len(times))) * band, len(times))
-    return noise * np.exp(-times * random.uniform(0, 0.8))
+    return np.asarray(noise * np.exp(-times * random.uniform(0, 0.8)))
 
 
 SOUNDS = {"chirps": _chirps, "engine": _engine, "hiss": _hiss, "knocks": _knocks, "siren": _siren}
