@@ -93,7 +93,7 @@ def detect(
 
     with open_job(files, digest(detector), state, folder=folder, jobs=jobs, scheduler=scheduler) as job:
         writing = job.journal.key("writing", to, names)
-        overwrite = overwrite or _was_cut_short(path, job.journal.get(writing))
+        overwrite = overwrite or _is_own_attempt(path, job.journal.get(writing))
         writer = partial(EventWriter, path, names, format=to, overwrite=overwrite, inputs=inputs)
         if output is not None:
             writer()  # refuses a bad output before the work, as it will again after it
@@ -112,8 +112,7 @@ def detect(
             return job.outcome(Events((event for result in results() for event in result.events), durations))
         clock = any(recording.info.start_time for recording in job.recordings.values())
         writer(clock=clock).write(_noting_time(results(), job, writing))
-        if job.failures:
-            job.journal.put(writing, b"")
+        job.journal.put(writing, b"%f" % time.time())
         return job.outcome(None)
 
 
@@ -169,16 +168,16 @@ def _results(job: Job, task: Task, detector: Detector) -> Iterator[RecordingEven
 
 
 def _noting_time(results: Iterator[RecordingEvents], job: Job, key: str) -> Iterator[RecordingEvents]:
-    """Keep in the journal the last moment at which the output was being written."""
-    job.journal.put(key, b"%f" % time.time())
+    """Keep in the journal the moment up to which any change to the output is this job's own."""
+    job.journal.put(key, b"%f" % (time.time() + _WRITE_SLACK_S))
     for result in results:
         yield result
-        job.journal.put(key, b"%f" % time.time())
+        job.journal.put(key, b"%f" % (time.time() + _WRITE_SLACK_S))
 
 
-def _was_cut_short(output: Path | None, noted: bytes | None) -> bool:
-    """Say whether this job was stopped while writing its output, and nobody has edited that since."""
+def _is_own_attempt(output: Path | None, noted: bytes | None) -> bool:
+    """Say whether an unfinished run of this job began to write the output, and nobody has edited that since."""
     if output is None or not noted:
         return False
     written = (file for file in [output, *output.rglob("[!.]*")] if file.is_file())
-    return all(file.stat().st_mtime <= float(noted) + _WRITE_SLACK_S for file in written)
+    return all(file.stat().st_mtime <= float(noted) for file in written)

@@ -4,7 +4,7 @@ import secrets
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -125,6 +125,8 @@ class Job:
                 self.journal.put(self._key(task, stretch), found)
                 left[recording.name] -= 1
                 if part is not None:
+                    if not part.exists():
+                        raise EarmarkError(f"{self._spool.parent}: the workers write here, so they must all share it")
                     self._vouch(task, stretch, part)
                     if not left[recording.name]:
                         self._assemble(task, recording)
@@ -203,7 +205,7 @@ def open_job(
     `folder` is where the recordings' own outputs go, if they have any. Their parts wait in a hidden folder there.
     """
     spool = (folder or Path()).absolute() / f"{state.name if state else '.' + secrets.token_hex(6)}-parts"
-    with open_journal(state, settings) as journal:
+    with _without_empty_folders(folder, state and state.parent), open_journal(state, settings) as journal:
         try:
             with Workers(jobs, scheduler) as workers:
                 job = Job(files, journal, workers, spool)
@@ -212,9 +214,25 @@ def open_job(
         except AudioError:
             journal.finished = len(files) == 1  # the only file is bad, so no part of it is of use
             raise
+        except (KeyboardInterrupt, OSError):
+            if state is not None and not journal.is_spent():
+                notice("stopped; the same command continues from here")
+            raise
         finally:
             if folder is not None and (state is None or journal.is_spent()):
                 shutil.rmtree(spool, ignore_errors=True)
+
+
+@contextmanager
+def _without_empty_folders(*folders: Path | None) -> Iterator[None]:
+    """Afterwards, remove those of these folders that are new and were given nothing."""
+    new = [folder for folder in folders if folder is not None and not folder.exists()]
+    try:
+        yield
+    finally:
+        for folder in new:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def _do(analyse: Callable[[Stretch, BinaryIO | None], bytes], item: tuple[Stretch, Path | None]) -> bytes:

@@ -120,7 +120,8 @@ class Workers:
         if self._client is None:
             return partial(self._executor.submit, call)
         # As a task's result the model reaches each worker once, and unlike scattered data it survives their loss.
-        return partial(self._executor.submit, operator.call, self._client.submit(partial, call, pure=False))
+        shared = self._client.submit(partial, call, pure=False)
+        return lambda batch: self._executor.submit(operator.call, shared, batch)
 
     def _connect(self, scheduler: str) -> None:
         with needs_extra("cluster", "--scheduler"):

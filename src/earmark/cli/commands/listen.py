@@ -1,6 +1,9 @@
 """`earmark listen`."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 from typing import Annotated
 
 from typer import Argument, Option
@@ -34,5 +37,13 @@ def command(
         smoothing=per_class("--smoothing", smoothing),
         gap=per_class("--gap", gap),
     )
+    try:
+        _print(lines)
+    except KeyboardInterrupt as interrupt:  # it came while printing, so the listener has yet to hear of it
+        with suppress(StopIteration):
+            _print(chain([lines.throw(interrupt)], lines))
+
+
+def _print(lines: Iterable[object]) -> None:
     for line in lines:
         print(json.dumps(line), flush=True)
