@@ -12,7 +12,6 @@ from earmark.labels import write_table
 from earmark.labels.spreadsheet import unescaped
 from earmark.model import Model
 from earmark.model.classifier import UNKNOWN, Classifier, Prediction, check_confidence
-from earmark.model.pooling import pool
 from earmark.support.files import PathLike
 from earmark.survey.job import Outcome, Task, open_job
 from earmark.survey.models import digest, model_files, open_model
@@ -77,9 +76,8 @@ def classify(
 
 
 def _predict(classifier: Classifier, min_confidence: float, clip: Stretch, _: object) -> bytes:
-    # `Classifier.classify` would repeat the job's notice about low sample rates in every worker.
-    vector = pool(classifier.frontend.rows(clip.recording.source()), classifier.frontend, classifier.pooling)
-    return json.dumps(astuple(classifier.predict(vector[None], min_confidence)[0])).encode()
+    path, channel = clip.recording.info.path, clip.recording.channel
+    return json.dumps(astuple(classifier.classify(path, channel=channel, min_confidence=min_confidence))).encode()
 
 
 def _is_uncorrected(path: Path) -> bool:
