@@ -2,6 +2,7 @@
 
 from earmark.audio.channels import as_mono
 from earmark.audio.finding import AUDIO_SUFFIXES, AudioFile, find_audio, is_litter
+from earmark.audio.limits import check_rate
 from earmark.audio.probing import AudioInfo, probe
 from earmark.audio.reading import choose_channel, read, read_blocks
 from earmark.audio.resampling import Resampler, resampled
@@ -13,6 +14,7 @@ __all__ = [
     "AudioInfo",
     "Resampler",
     "as_mono",
+    "check_rate",
     "choose_channel",
     "clip_slowdown",
     "encode_clip",

@@ -9,10 +9,14 @@ MAX_CHANNELS = 256
 MAX_AMPLITUDE = 1e12
 
 
-def check_rate(sample_rate: float, name: object = None) -> None:
-    """Refuse a sample rate outside the limits, naming the file `name` if there is one."""
-    if not MIN_RATE_HZ <= sample_rate <= MAX_RATE_HZ:
+def check_rate(sample_rate: float | None, name: object = None) -> int:
+    """Return a sample rate as a whole number, or refuse it, naming the file `name` if there is one."""
+    if sample_rate is None:
+        raise AudioError("samples need their sample rate: give sample_rate in Hz")
+    if not MIN_RATE_HZ <= sample_rate <= MAX_RATE_HZ or sample_rate % 1:
         where = "" if name is None else f"{name}: "
         raise AudioError(
-            f"{where}a sample rate of {sample_rate} Hz is outside the limits of {MIN_RATE_HZ} to {MAX_RATE_HZ:,} Hz"
+            f"{where}a sample rate of {sample_rate} Hz is outside the limits of {MIN_RATE_HZ} to {MAX_RATE_HZ:,} Hz, "
+            "in whole numbers"
         )
+    return int(sample_rate)

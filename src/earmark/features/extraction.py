@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark import audio
-from earmark.errors import InputError
+from earmark.audio import check_rate
 from earmark.features.spec import Spec, parse_spec
 from earmark.features.stream import FeatureStream
 from earmark.support.arrays import Floats, to_samples
 from earmark.support.files import PathLike
 
 DEFAULT_SPEC = "logmel"
-MIN_RATE_HZ, MAX_RATE_HZ = 100, 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +23,6 @@ class Features:
     values: Floats
     times: Floats
     names: list[str]
-
-
-def check_rate(sample_rate: float | None) -> int:
-    """Return a sample rate as a whole number, or refuse it."""
-    if sample_rate is None or not MIN_RATE_HZ <= sample_rate <= MAX_RATE_HZ or sample_rate % 1:
-        raise InputError(
-            f"the sample rate must be a whole number from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {sample_rate}"
-        )
-    return int(sample_rate)
 
 
 def extract(samples: ArrayLike, sample_rate: int, features: str | Spec = DEFAULT_SPEC) -> Features:

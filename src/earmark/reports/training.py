@@ -1,15 +1,17 @@
 """What training found, for the terminal."""
 
+from textwrap import fill
 from typing import Any
 
 from earmark.model import Model
 from earmark.reports.terminal import print_table
+from earmark.training.trainer import MIN_EXAMPLES, MIN_SOURCES
 
 _RATES = ("f1", "precision", "recall")
 
 
 def print_training(model: Model) -> None:
-    """Print a model's validation results by class."""
+    """Print a model's validation results by class, and the classes that have too few examples to trust."""
     validation, examples = model.training["validation"], model.training["examples"]
     if validation is None:
         print_table(["Class", "Examples"], examples.items(), title="Too little data to hold any back for validation")
@@ -26,6 +28,11 @@ def print_training(model: Model) -> None:
         rows = [[name, count, *_figures(validation["classes"].get(name))] for name, count in examples.items()]
         title = f"Validation on held-out clips: balanced accuracy {validation['balanced_accuracy']:.3f}"
         print_table(["Class", "Clips", "F1", "Precision", "Recall"], rows, title=title)
+    if "synthetic_scenes" in model.training:
+        print("These figures are from synthetic scenes mixed from your clips; expect less on real recordings.")
+    if scarce := model.training["too_few_examples"]:
+        print(f"Too few examples to trust (under {MIN_EXAMPLES}, or from under {MIN_SOURCES} separate sources):")
+        print(fill(", ".join(map(repr, scarce)), 100, initial_indent="  ", subsequent_indent="  "))
 
 
 def _figures(rates: dict[str, Any] | None) -> list[float | None]:

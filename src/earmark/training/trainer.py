@@ -1,16 +1,21 @@
 """From labelled audio to a model, whatever the task."""
 
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from earmark import __version__
-from earmark.datasets import Dataset, Task, load_dataset
+from earmark.datasets import Dataset, Task, load_dataset, mix
 from earmark.errors import InputError
 from earmark.features import Spec, check_rate, parse_spec
 from earmark.model import Classifier, Detector, Frontend
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
-from earmark.training.kinds import choose_kind
+from earmark.training.kinds import Kind, choose_kind
 from earmark.training.rows import Reading, natural_rate
+
+MIN_EXAMPLES, MIN_SOURCES = 10, 3
 
 
 def train(
@@ -61,20 +66,41 @@ def train(
     sample_rate = natural_rate(dataset) if rate is None else check_rate(rate)
     frontend = Frontend(spec or parse_spec(kind.features), sample_rate, kind.normalise_peak)
     reading = Reading(channel, jobs, scheduler)
-    fitted: Detector | Classifier
-    if kind.task == "classify":
-        with needs_extra("train", "training"):
-            from earmark.training.classifiers import clip_vectors, fit_classifier
-        vectors = clip_vectors(dataset, frontend, kind.name, reading)
-        fitted = fit_classifier(dataset, vectors, frontend, kind.name, seed=seed)
-    else:
-        with needs_extra("train", "training"):
-            from earmark.training.detectors import fit_detector
-        fitted = fit_detector(dataset, frontend, kind.name, reading, seed, effort)
+    lowest = min(dataset.recordings, key=lambda recording: recording.sample_rate)
+    frontend.check_bandwidth(lowest.name, lowest.sample_rate)
+    fitted = _fit(dataset, frontend, kind, reading, seed, effort)
     record = {
         "earmark_version": __version__,
         "seed": seed,
         "recordings": len(dataset.recordings),
         "hours": round(sum(recording.duration_s for recording in dataset.recordings) / 3600, 4),
+        "too_few_examples": _scarce_classes(dataset, fitted.classes),
     }
     return replace(fitted, training=record | fitted.training)
+
+
+def _fit(
+    dataset: Dataset, frontend: Frontend, kind: Kind, reading: Reading, seed: int, effort: float
+) -> Detector | Classifier:
+    if kind.task == "classify":
+        with needs_extra("train", "training"):
+            from earmark.training.classifiers import clip_vectors, fit_classifier
+        vectors = clip_vectors(dataset, frontend, kind.name, reading)
+        return fit_classifier(dataset, vectors, frontend, kind.name, seed=seed)
+    with needs_extra("train", "training"):
+        from earmark.training.detectors import fit_detector
+    if dataset.task == "detect":
+        return fit_detector(dataset, frontend, kind.name, reading, seed, effort)
+    with TemporaryDirectory() as folder:
+        scenes = mix(dataset, Path(folder, "scenes"), rate=frontend.sample_rate, channel=reading.channel, seed=seed)
+        # The scenes are mono, and lie where a cluster's workers cannot see them.
+        detector = fit_detector(scenes, frontend, kind.name, Reading(jobs=reading.jobs), seed, effort)
+    return replace(detector, training=detector.training | {"synthetic_scenes": len(scenes.recordings)})
+
+
+def _scarce_classes(dataset: Dataset, classes: list[str]) -> list[str]:
+    """Name the classes with few examples, or with all of them from few sources."""
+    examples = Counter(event.label for event in dataset.events) + Counter(each.label for each in dataset.recordings)
+    heard = {(label, each.group) for each in dataset.recordings for label in each.labels}
+    sources = Counter(label for label, _ in heard)
+    return [name for name in classes if examples[name] < MIN_EXAMPLES or sources[name] < MIN_SOURCES]
