@@ -47,7 +47,7 @@ def _knocks(random: Generator) -> Floats:
     ring = np.sin(2 * np.pi * np.outer(times, modes_hz)).sum(axis=1) * np.exp(-times * random.uniform(40, 70))
 
     def note() -> Floats:
-        return np.asarray(ring + random.standard_normal(len(times)) * np.exp(-times * 300)) * random.uniform(0.6, 1)
+        return np.asarray((ring + random.standard_normal(len(times)) * np.exp(-times * 300)) * random.uniform(0.6, 1))
 
     return _series(note, int(random.integers(3, 7)), random.uniform(0.04, 0.14))
 

@@ -75,7 +75,7 @@ def demo(folder: PathLike = "earmark-demo", *, seed: int = 0, effort: float = EF
         )
         write_events(found, draft / _DETECTIONS)
         shown = max(test.recordings, key=lambda each: len(each.labels))
-        plot(shown.path, events=draft / _DETECTIONS, reference=shown.events, output=draft / _PICTURE)
+        plot(shown.path, events=found, reference=shown.events, output=draft / _PICTURE)
         (draft / "README.txt").write_text(_README, "utf-8")
         scores = score(test.events, found)
     return Demo(scores, folder / _PICTURE, _commands(folder, shown.name, seed, effort))
