@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from earmark.metrics import score as score
     from earmark.model import Classifier as Classifier, Detector as Detector, load as load
     from earmark.reports.activity import plot_activity as plot_activity
+    from earmark.reports.demo import demo as demo
     from earmark.reports.experiments import evaluate as evaluate, reproduce as reproduce
     from earmark.reports.info import info as info
     from earmark.reports.plot import plot as plot
@@ -49,6 +50,7 @@ _NAMES = {
     "metrics": ("score",),
     "model": ("Classifier", "Detector", "load"),
     "reports.activity": ("plot_activity",),
+    "reports.demo": ("demo",),
     "reports.experiments": ("evaluate", "reproduce"),
     "reports.info": ("info",),
     "reports.plot": ("plot",),

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median_high
 from typing import Literal
 
+from earmark.audio import check_rate
+from earmark.errors import InputError
 from earmark.labels import BACKGROUND, IGNORE, Event, Events
 
 Task = Literal["detect", "classify"]
@@ -53,6 +56,18 @@ class Dataset:
         """Every timed label, with the length of every recording."""
         durations = {recording.name: recording.duration_s for recording in self.recordings}
         return Events((event for recording in self.recordings for event in recording.events), durations)
+
+    def model_rate(self, rate: int | None = None) -> int:
+        """Return `rate`, or else the highest that is usual for some class, so that none loses its top frequencies."""
+        if rate is not None:
+            return check_rate(rate)
+        rates: dict[str, list[int]] = {}
+        for recording in self.recordings:
+            for label in recording.labels:
+                rates.setdefault(label, []).append(recording.sample_rate)
+        if not rates:
+            raise InputError("the labels hold no event, so there is nothing to learn")
+        return max(map(median_high, rates.values()))
 
     def subset(self, recordings: Iterable[Recording]) -> "Dataset":
         """Return a data set of the same task with only these recordings."""

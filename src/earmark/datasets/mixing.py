@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import fmean, median_high
+from statistics import fmean
 
 import numpy as np
 
 from earmark.audio import find_audio, probe, read_blocks, resampled, write_audio
-from earmark.audio.limits import check_rate
 from earmark.datasets.audible import audible_spans
 from earmark.datasets.dataset import Dataset, Recording
 from earmark.datasets.folders import filled_whole
@@ -94,7 +93,7 @@ def mix(
     foreground = dataset.subset(each for each in dataset.recordings if each.label not in (BACKGROUND, IGNORE))
     if not foreground.recordings:
         raise InputError(f"there is nothing to mix: no clip has a class other than {BACKGROUND} or {IGNORE}")
-    check_rate(rate := natural_rate(foreground) if rate is None else rate)
+    rate = foreground.model_rate(rate)
     if not 1 <= duration <= MAX_SCENE_SAMPLES / rate:
         raise InputError(f"a scene at {rate} Hz lasts from 1 to {MAX_SCENE_SAMPLES // rate:,} s, not {duration:g} s")
     beds = [each for each in dataset.recordings if each.label == BACKGROUND] + _backgrounds(backgrounds)
@@ -107,15 +106,6 @@ def mix(
         made = _write(list(_plan(pools, uses, scenes, mixer.random)), mixer, draft)
     recordings = tuple(replace(each, path=Path(output, each.name)) for each in made)
     return Dataset("detect", recordings, (*dataset.left_out, *((name, _SILENT) for name in silent)))
-
-
-def natural_rate(dataset: Dataset) -> int:
-    """Return the highest sample rate that is usual for some class, so that none loses its top frequencies."""
-    rates: dict[str, list[int]] = {}
-    for recording in dataset.recordings:
-        for label in recording.labels:
-            rates.setdefault(label, []).append(recording.sample_rate)
-    return max(map(median_high, rates.values()))
 
 
 def _backgrounds(folder: PathLike | None) -> list[Recording]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median_high
 
 from earmark.datasets import Dataset
 from earmark.errors import EarmarkError
@@ -22,15 +21,6 @@ class Reading:
     channel: int | None = None
     jobs: int | None = None
     scheduler: str | None = None
-
-
-def natural_rate(dataset: Dataset) -> int:
-    """Return the highest sample rate that is usual for some class, so that none loses its top frequencies."""
-    rates: dict[str, list[int]] = {}
-    for recording in dataset.recordings:
-        for label in recording.labels:
-            rates.setdefault(label, []).append(recording.sample_rate)
-    return max(map(median_high, rates.values()))
 
 
 def dataset_rows(dataset: Dataset, frontend: Frontend, reading: Reading) -> Iterator[Floats]:

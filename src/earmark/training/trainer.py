@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 from earmark import __version__
 from earmark.datasets import Dataset, Task, load_dataset, mix
 from earmark.errors import InputError
-from earmark.features import Spec, check_rate, parse_spec
+from earmark.features import Spec, parse_spec
 from earmark.model import Classifier, Detector, Frontend
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
 from earmark.training.kinds import Kind, choose_kind
-from earmark.training.rows import Reading, natural_rate
+from earmark.training.rows import Reading
 
 MIN_EXAMPLES, MIN_SOURCES = 10, 3
 
@@ -63,8 +63,7 @@ def train(
     kind = choose_kind(model, task, dataset.task)
     if not dataset.classes:
         raise InputError("the labels hold no event, so there is nothing to learn")
-    sample_rate = natural_rate(dataset) if rate is None else check_rate(rate)
-    frontend = Frontend(spec or parse_spec(kind.features), sample_rate, kind.normalise_peak)
+    frontend = Frontend(spec or parse_spec(kind.features), dataset.model_rate(rate), kind.normalise_peak)
     reading = Reading(channel, jobs, scheduler)
     lowest = min(dataset.recordings, key=lambda recording: recording.sample_rate)
     frontend.check_bandwidth(lowest.name, lowest.sample_rate)
