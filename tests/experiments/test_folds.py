@@ -89,3 +89,9 @@ def test_refusals(tmp_path, group, options, message):
     )
     with pytest.raises(InputError, match=message):
         plan_folds(load_dataset(tmp_path), **options)
+
+
+def test_one_of_two_classes_in_a_single_group_is_refused(tmp_path):
+    write_clips(tmp_path, n_groups=3)
+    with pytest.raises(InputError, match="holds every example of high, which leaves too few classes"):
+        plan_folds(load_dataset(tmp_path))

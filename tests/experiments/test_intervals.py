@@ -89,3 +89,9 @@ def test_a_few_groups_that_agree_prove_nothing(n_groups, real):
 def test_no_false_alarm_still_leaves_room_for_some():
     found = resampling(6).estimate(Measure(np.zeros((6, 1)), np.full((6, 1), 0.5), share=False))
     assert (found.low, found.high) == (0, 1)
+
+
+def test_agreeing_on_a_few_groups_does_not_prove_two_candidates_equal():
+    highs = [resampling(n).difference(shares([1] * n), shares([1] * n)).high for n in (4, 300)]
+    assert highs == pytest.approx([0.53, 0.01], abs=0.005)
+    assert resampling(4).difference(shares([50, 50, 50, 51], 100), shares([50] * 4, 100)).high > highs[0]

@@ -131,9 +131,9 @@ def test_the_worst_mistakes_are_confident_or_long_and_never_ignored(tmp_path, mo
     real = [(0, 0.2, "short"), (0, 1, "found"), (1.5, 3, "long"), (3.2, 4, "ignore")]
     found = [(0.5, 1, "found", 1), (1.1, 1.2, "short", 0.6), (2, 3, "found", 0.8), (3.5, 4, "long", 0.99)]
     first = replace(dataset.recordings[0], events=tuple(Event(*row, filename="0.wav") for row in real))
-    answers = {"0.wav": [Event(*row, "0.wav") for row in found], "1.wav": []}
+    answers = {"0.wav": [Event(*row, "0.wav") for row in found], "1.wav": list(dataset.recordings[1].events)}
     monkeypatch.setattr(runner.Candidate, "answer", lambda _, fold, jobs: answers[fold.test.recordings[0].name])
-    (trial,) = evaluate(dataset.subset([first, replace(dataset.recordings[1], events=())])).trials.values()
+    (trial,) = evaluate(dataset.subset([first, dataset.recordings[1]])).trials.values()
     assert [(each.event.label, each.missed, each.instead) for each in worst_mistakes(trial)] == [
         ("found", False, ["long"]),
         ("short", False, []),

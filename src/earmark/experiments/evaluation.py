@@ -1,7 +1,7 @@
 """`evaluate`: how good each candidate is on sources that it has not heard, and whether one beats another."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 
 from earmark.datasets import Dataset, load_dataset
@@ -11,10 +11,9 @@ from earmark.experiments.intervals import Difference
 from earmark.experiments.results import Cell, Result, Table, as_text, output_folder
 from earmark.experiments.runner import Candidate, run_folds
 from earmark.experiments.trials import TITLES, Trial
-from earmark.features import Spec, check_rate, parse_spec
+from earmark.features import Spec, parse_spec
 from earmark.support.files import PathLike
 from earmark.training import choose_kind
-from earmark.training.rows import natural_rate
 
 FEW_GROUPS = 10
 
@@ -73,7 +72,7 @@ def evaluate(
                 f"{kind.name} finds timed events, so testing it needs timed labels, and these are of clips"
             )
         spec = parse_spec(kind.features if text is None else text)
-        spec.grid(natural_rate(dataset) if rate is None else check_rate(rate))
+        spec.grid(dataset.model_rate(rate))
         name = f"{kind.name} on {text or kind.features}"
         repeats = sum(other.partition(" #")[0] == name for other in candidates)
         name += f" #{repeats + 1}" if repeats else ""
@@ -81,7 +80,10 @@ def evaluate(
     trials = [Trial(name, plan, outcomes) for name, outcomes in run_folds(plan, candidates, folder, jobs).items()]
 
     first, *others = trials
-    gains = {other.name: _gains(other, first, len(others)) for other in others}
+    gains = {
+        other.name: _gains(other, first, len(others), candidates[other.name] == candidates[first.name])
+        for other in others
+    }
     best = max(trials, key=lambda trial: trial.main.value)
     return Result(
         "Cross-validation",
@@ -98,9 +100,13 @@ def evaluate(
     ).saved()
 
 
-def _gains(trial: Trial, first: Trial, comparisons: int) -> dict[str, Difference]:
-    keys = list(trial.measures)[:2]
-    return {key: trial.resampling.difference(trial.measures[key], first.measures[key], comparisons) for key in keys}
+def _gains(trial: Trial, first: Trial, comparisons: int, same_settings: bool) -> dict[str, Difference]:
+    gains = {}
+    for key in list(trial.measures)[:2]:
+        gain = trial.resampling.difference(trial.measures[key], first.measures[key], comparisons)
+        # Two candidates that agree here may differ on other data, unless they are one and the same.
+        gains[key] = replace(gain, low=0.0, high=0.0) if same_settings and not gain.groups_that_differ else gain
+    return gains
 
 
 def _verdict(trials: list[Trial], gains: list[Difference]) -> list[str]:

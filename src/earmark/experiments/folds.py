@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from earmark.datasets import Dataset, Recording, split_groups
 from earmark.errors import InputError
 from earmark.labels.spellings import listed
@@ -122,11 +124,13 @@ def _sound_digest(path: Path, channel: int | None) -> bytes:
 
 
 def _with_groups_joined(dataset: Dataset, copies: list[list[Recording]]) -> Dataset:
-    joined: dict[str, set[str]] = {}
-    for same in copies:
-        groups = {group for each in same for group in joined.get(each.group, {each.group})}
-        joined |= dict.fromkeys(groups, groups)
-    return dataset.subset(replace(each, group=min(joined.get(each.group, {each.group}))) for each in dataset.recordings)
+    """Make one group of those that hold copies of a sound, under the first of their names."""
+    sets = DisjointSet(each.group for each in dataset.recordings)
+    for first, *rest in copies:
+        for other in rest:
+            sets.merge(first.group, other.group)
+    names = {group: name for joined in sets.subsets() for name in [min(joined)] for group in joined}
+    return dataset.subset(replace(each, group=names[each.group]) for each in dataset.recordings)
 
 
 def _with_made_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Dataset:
@@ -155,6 +159,11 @@ def _fold(dataset: Dataset, name: str) -> Fold:
         raise InputError(
             f"the fold {name} has part of every group ({listed(sorted(tested))}), which leaves nothing to train on; "
             "give --folds to make folds that keep each group together"
+        )
+    if len(training.classes) < min(len(dataset.classes), 2 if dataset.task == "classify" else 1):
+        raise InputError(
+            f"the fold {name} holds every example of {listed(sorted(set(dataset.classes) - set(training.classes)))}, "
+            "which leaves too few classes to train on; each class needs recordings from two or more groups"
         )
     return Fold(name, training, test)
 

@@ -25,7 +25,7 @@ from earmark.support.arrays import Floats, to_samples
 from earmark.support.console import notice
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
-from earmark.training.rows import Reading, dataset_rows, natural_rate
+from earmark.training.rows import Reading, dataset_rows
 
 N_MFCC = 40
 MFCC = f"mfcc(frame=0.4,bands=80,n={N_MFCC})"
@@ -106,7 +106,7 @@ def reproduce_ins(
 ) -> Result:
     """Compute each clip's features once, fit the SVM for each length and number of INS values, and make the tables."""
     clips = plan.dataset
-    frontend = Frontend(parse_spec(f"{MFCC}+ins"), natural_rate(clips) if rate is None else rate)
+    frontend = Frontend(parse_spec(f"{MFCC}+ins"), clips.model_rate(rate))
 
     @cache
     def rows() -> dict[str, Floats]:

@@ -93,15 +93,16 @@ class Resampling:
         value, alpha = measure.value - baseline.value, ALPHA / comparisons
         changes = np.hstack([measure.part - baseline.part, measure.whole - baseline.whole])
         n_differ = int(_totals(changes, self._groups).any(1).sum())
-        if not n_differ:
-            return Difference(0.0, 0.0, 0.0, False, 0)
         n_groups = min(self._effective_groups(measure), self._effective_groups(baseline))
         if n_groups <= 1:
             return Difference(value, -1.0, 1.0, False, n_differ)
         variance, reach = self._spread(measure, baseline, n_groups, alpha)
-        margin = 1 - alpha ** (1 / n_groups) if variance < _NO_VARIANCE else reach * math.sqrt(variance)
+        margin = reach * math.sqrt(variance)
+        too_few = 2 * 0.5**n_differ > alpha  # so few coins would all fall one way too often, however well they agree
+        if variance < _NO_VARIANCE or (too_few and n_differ < n_groups / 2):
+            margin = max(margin, 1 - alpha ** (1 / n_groups))  # the share of groups that could differ unseen
         low, high = max(value - margin, -1.0), min(value + margin, 1.0)
-        if 2 * 0.5**n_differ > alpha:  # so few coins would all fall one way too often, however closely they agree
+        if too_few:
             low, high = min(low, 0.0), max(high, 0.0)
         return Difference(value, low, high, not low <= 0 <= high, n_differ)
 

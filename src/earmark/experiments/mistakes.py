@@ -1,5 +1,7 @@
 """The mistakes that are most worth listening to."""
 
+import math
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -22,24 +24,31 @@ class Mistake:
 
 def worst_mistakes(trial: Trial) -> list[Mistake]:
     """Return the most confident wrong answers, and for a detector also the longest events that it wholly missed."""
-    found, wrong, missed = trial.found.by_recording(), [], []
+    found = trial.found.by_recording()
+    wrong: list[Mistake] = []
+    missed: list[Mistake] = []
     for recording in trial.tested.recordings:
-        given = found[recording.name]
         real = [Event(0.0, recording.duration_s, recording.label)] if recording.label else list(recording.events)
+        real = [event for event in real if event.label != BACKGROUND]
         ignored = [event for event in real if event.label == IGNORE]
-        real = [event for event in real if event.label not in (IGNORE, BACKGROUND)]
-        wrong += [(event, recording, real + ignored) for event in given]
-        missed += [(event, recording, given + ignored) for event in real]
-    wrong.sort(key=lambda entry: -(entry[0].confidence or 0))
-    missed.sort(key=lambda entry: entry[0].onset - entry[0].offset)
-    if trial.clips:
-        return _varied(_unmatched(wrong, missed=False), MOST)
-    return _varied(_unmatched(wrong, missed=False), MOST // 2) + _varied(_unmatched(missed, missed=True), MOST // 2)
+        wrong += _unmatched(recording, found[recording.name], real, missed=False)
+        missed += _unmatched(recording, real, found[recording.name] + ignored, missed=True)
+    wrong.sort(key=lambda mistake: -(mistake.event.confidence or 0))
+    missed.sort(key=lambda mistake: mistake.event.onset - mistake.event.offset)
+    return _varied(wrong, MOST) if trial.clips else _varied(wrong, MOST // 2) + _varied(missed, MOST // 2)
 
 
-def _unmatched(entries: list[tuple[Event, Recording, list[Event]]], missed: bool) -> Iterator[Mistake]:
-    for event, recording, others in entries:
-        labels = {other.label for other in others if other.onset <= event.offset and event.onset <= other.offset}
+def _unmatched(recording: Recording, events: list[Event], others: list[Event], missed: bool) -> Iterator[Mistake]:
+    """Yield the events that touch none of the `others` of their own class, and no ignored time."""
+    tracks: dict[str, tuple[list[float], list[float]]] = {}  # by class: onsets in order, and the latest offset so far
+    for other in sorted(others):
+        onsets, ends = tracks.setdefault(other.label, ([-math.inf], [-math.inf]))
+        onsets.append(other.onset)
+        ends.append(max(ends[-1], other.offset))
+    for event in events:
+        labels = {
+            name for name, (onsets, ends) in tracks.items() if ends[bisect(onsets, event.offset) - 1] >= event.onset
+        }
         if not labels & {event.label, IGNORE}:
             yield Mistake(recording, event, missed, sorted(labels))
 

@@ -87,7 +87,7 @@ class Result:
         data, plan = self._data(), self._first.plan
         return (
             f"Tested on {data['recordings']:,} recordings in {data['groups']:,} groups, with {data['classes']} "
-            f"classes, on {'its own' if plan.own else 'stratified'} folds {', '.join(data['folds'])}. "
+            f"classes. Folds ({'from the data' if plan.own else 'stratified'}): {', '.join(data['folds'])}. "
             "Scores are percentages, with 95% intervals in brackets."
         )
 

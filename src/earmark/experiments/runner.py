@@ -20,7 +20,6 @@ from earmark.features.cache import file_digest
 from earmark.features.spec import graph_of
 from earmark.labels import Event
 from earmark.model import Classifier
-from earmark.model.pooling import pool
 from earmark.support.arrays import Floats
 from earmark.support.console import progress
 from earmark.support.files import written_whole
@@ -55,8 +54,8 @@ class Candidate:
         """Train on one side and return what is found in the other."""
         model = train(fold.training, **vars(self), jobs=jobs)
         if isinstance(model, Classifier):
-            clips = dataset_rows(fold.test, model.frontend, Reading(self.channel, jobs))
-            return labelled(fold.test, model, np.stack([pool([rows], model.frontend, model.pooling) for rows in clips]))
+            vectors = dataset_rows(fold.test, model.pooled, Reading(self.channel, jobs))
+            return labelled(fold.test, model, np.concatenate(list(vectors)))
         return [
             replace(event, filename=recording.name)
             for recording in fold.test.recordings
