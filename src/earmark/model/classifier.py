@@ -1,6 +1,7 @@
 """A model that gives each clip one label."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from earmark.errors import InputError
 from earmark.model.base import Model
-from earmark.model.pooling import pool
+from earmark.model.pooling import Pooled
 from earmark.model.source import Source
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike
@@ -58,7 +59,12 @@ class Classifier(Model):
         check_confidence(min_confidence)
         source = Source(audio, sample_rate, channel)
         self.frontend.check_bandwidth(source.name, source.sample_rate)
-        return self.predict(pool(self.frontend.rows(source), self.frontend, self.pooling)[None], min_confidence)[0]
+        return self.predict(next(self.pooled.rows(source)), min_confidence)[0]
+
+    @cached_property
+    def pooled(self) -> Pooled:
+        """The way from a clip to its vector."""
+        return Pooled.of(self.frontend, self.pooling)
 
     def predict(self, vectors: Floats, min_confidence: float = 0.0) -> list[Prediction]:
         """Label clips that are pooled already, as by `training.classifiers.clip_vectors`."""
@@ -82,8 +88,7 @@ class Classifier(Model):
         model = cls(pooling=manifest["pooling"], temperature=float(manifest["temperature"]), **shared)
         if not 0 < model.temperature < np.inf:
             raise ValueError("the temperature is not a positive number")
-        vector = pool([np.zeros((1, model.frontend.n_columns), np.float32)], model.frontend, model.pooling)
-        if model.scores(vector[None]).shape != (1, len(model.classes)):
+        if model.scores(np.zeros((1, model.pooled.n_columns), np.float32)).shape != (1, len(model.classes)):
             raise ValueError("the network does not give a score for each class")
         return model
 

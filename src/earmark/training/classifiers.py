@@ -18,21 +18,22 @@ from earmark.errors import InputError
 from earmark.metrics import clip_scores
 from earmark.model import Classifier, Frontend
 from earmark.model.classifier import softmax
-from earmark.model.pooling import pool
+from earmark.model.pooling import Pooled, pool
 from earmark.support.arrays import Floats
 from earmark.support.console import progress
 from earmark.training.calibration import calibration_error, fit_temperature
+from earmark.training.linear import fit_linear
 from earmark.training.rows import Reading, dataset_rows
 from earmark.training.svm import fit_svm
 
 VALIDATION_FOLDS = 5
-_POOLINGS = {"svm": "moments", "linear": "moments"}
+_POOLINGS = {"svm": "moments", "linear": "texture"}
 
 
 def clip_vectors(dataset: Dataset, frontend: Frontend, kind: str, reading: Reading | None = None) -> Floats:
     """Return the vector of each recording for a `linear` or `svm` model, in order, through the feature cache."""
     _check_classes(dataset)
-    return pool_clips(dataset_rows(dataset, frontend, reading or Reading()), frontend, kind)
+    return np.concatenate(list(dataset_rows(dataset, Pooled.of(frontend, _POOLINGS[kind]), reading or Reading())))
 
 
 def pool_clips(clips: Iterable[Floats], frontend: Frontend, kind: str) -> Floats:
@@ -52,9 +53,10 @@ def fit_classifier(
     classes, labels = dataset.classes, [str(recording.label) for recording in dataset.recordings]
     targets = np.searchsorted(classes, labels)
     record = {"examples": dict(sorted(Counter(labels).items())), "validation": None}
-    graph = fit_svm(vectors, targets)
+    pooled = Pooled.of(frontend, _POOLINGS[kind])
+    graph = fit_svm(vectors, targets) if kind == "svm" else fit_linear(vectors, targets, pooled.part_sizes)
     model = Classifier(
-        kind=kind, classes=classes, frontend=frontend, graph=graph, pooling=_POOLINGS[kind], training=record
+        kind=kind, classes=classes, frontend=frontend, graph=graph, pooling=pooled.pooling, training=record
     )
     if not calibrate:
         return model

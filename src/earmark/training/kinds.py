@@ -19,7 +19,7 @@ class Kind:
 KINDS = (
     Kind("conv", "detect", "logmel(frame=0.04,bands=96)"),
     Kind("maxout", "detect", "logmel+apgd", normalise_peak=True),
-    Kind("linear", "classify", "mfcc+apgd-dct"),
+    Kind("linear", "classify", "logmel(frame=0.025,hop=0.01,bands=64)", normalise_peak=True),
     Kind("svm", "classify", "mfcc(frame=0.4,bands=80,n=40)"),
 )
 """The first of each task is its default."""
@@ -29,7 +29,9 @@ def choose_kind(model: str | None, task: str | None, labelled_for: Task) -> Kind
     """Return the kind that these options ask for, on data whose labels suit the task `labelled_for`."""
     if task not in (None, "detect", "classify"):
         raise InputError(f"unknown task {task!r}: the tasks are detect and classify")
-    kind = next((kind for kind in KINDS if (kind.name == model if model else kind.task == (task or labelled_for))), None)
+    kind = next(
+        (kind for kind in KINDS if (kind.name == model if model else kind.task == (task or labelled_for))), None
+    )
     if kind is None:
         raise InputError(f"unknown model {model!r}: the models are {', '.join(kind.name for kind in KINDS)}")
     if task not in (None, kind.task):

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from earmark.support.arrays import Floats, Ints
-from earmark.training.graphs import build_graph
+from earmark.training.graphs import build_graph, for_each_class
 
 
 def fit_svm(vectors: Floats, targets: Ints) -> bytes:
@@ -16,8 +16,6 @@ def fit_svm(vectors: Floats, targets: Ints) -> bytes:
     scaler = StandardScaler()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         svm = LinearSVC(C=1.0, random_state=0).fit(scaler.fit_transform(vectors.astype(np.float64)), targets)
-    weights, bias = svm.coef_ / scaler.scale_, svm.intercept_
-    if len(weights) == 1:
-        weights, bias = np.r_[-weights, weights], np.r_[-bias, bias]
+    weights, bias = for_each_class(svm.coef_ / scaler.scale_, svm.intercept_)
     steps = "centred = Sub(vectors, mean)  scores = Gemm(centred, weights, bias)"
-    return build_graph(steps, mean=scaler.mean_, weights=weights.T, bias=bias)
+    return build_graph(steps, mean=scaler.mean_, weights=weights, bias=bias)
