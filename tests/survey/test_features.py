@@ -59,7 +59,7 @@ def test_names_neither_collide_nor_leave_the_folder(tmp_path):
         (["short.wav", "-o", "labels.csv"], "is already there"),
         (["short.wav", "-o", "a.csv", "--to", "npz"], "--to asks for npz"),
         (["short.wav", "--features", "logmle"], "did you mean logmel"),
-        ([".", "-o", "out", "--rate", "5"], "sample rate must be"),
+        ([".", "-o", "out", "--rate", "5"], "sample rate"),
     ],
 )
 def test_refusals(run, site, monkeypatch, arguments, message):

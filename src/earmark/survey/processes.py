@@ -61,12 +61,13 @@ class ProcessExecutor(ThreadPoolExecutor):
 
 class _Process:
     def __init__(self) -> None:
+        search_path = os.pathsep.join(filter(None, map(str, sys.path)))
         # In a session of its own, a worker does not see Ctrl-C: the parent does, and ends it.
         self.child: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
             start_new_session=True,
         )
         self._function: object = None

@@ -1,7 +1,6 @@
 """One function applied to many items, by threads, by local processes or on a Dask cluster."""
 
 import logging
-import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -121,7 +120,7 @@ class Workers:
             return partial(self._executor.submit, call)
         # As a task's result the model reaches each worker once, and unlike scattered data it survives their loss.
         shared = self._client.submit(partial, call, pure=False)
-        return lambda batch: self._executor.submit(operator.call, shared, batch)
+        return partial(self._executor.submit, _apply, shared)
 
     def _connect(self, scheduler: str) -> None:
         with needs_extra("cluster", "--scheduler"):
@@ -139,6 +138,10 @@ class Workers:
 def naming(path: Path, error: EarmarkError) -> EarmarkError:
     """Return an error whose message names the file that it concerns."""
     return error if str(path) in str(error) else type(error)(f"{path}: {error}")
+
+
+def _apply(call: Callable[[Sequence[Any]], Answer], batch: Sequence[Any]) -> Answer:
+    return call(batch)
 
 
 def _attempt(function: Callable[[Item], object], batch: Sequence[Item]) -> Answer:
