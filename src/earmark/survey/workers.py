@@ -117,10 +117,10 @@ class Workers:
 
     def _submitter(self, call: Callable[[Sequence[Item]], Answer]) -> Callable[[Sequence[Item]], Future[Answer]]:
         if self._client is None:
-            return partial(self._executor.submit, call)
+            return lambda batch: self._executor.submit(call, batch)
         # As a task's result the model reaches each worker once, and unlike scattered data it survives their loss.
         shared = self._client.submit(partial, call, pure=False)
-        return partial(self._executor.submit, _apply, shared)
+        return lambda batch: self._executor.submit(_apply, shared, batch)
 
     def _connect(self, scheduler: str) -> None:
         with needs_extra("cluster", "--scheduler"):
