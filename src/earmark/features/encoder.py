@@ -56,8 +56,7 @@ class Encoder(Feature):
         waveform = np.zeros(to_samples(self.frame, self.rate), np.float32)
         resampled = np.concatenate(list(audio.resampled([frame], sample_rate, self.rate)))[: len(waveform)]
         waveform[: len(resampled)] = resampled
-        batch_axes = (1,) * (len(open_graph(self.graph).get_inputs()[0].shape) - 1)
-        embeddings = run_graph(self.graph, waveform.reshape(*batch_axes, -1), self._output)
+        embeddings = run_graph(self.graph, waveform.reshape(self._input_shape), self._output)
         if not (embeddings.ndim and embeddings.size and np.isfinite(embeddings).all()):
             raise ModelError(f"encoder: output {self._output!r} is empty or not finite; check frame and output")
         row: Floats = embeddings.reshape(-1, embeddings.shape[-1]).mean(axis=0, dtype=np.float32)
@@ -66,6 +65,19 @@ class Encoder(Feature):
     @cached_property
     def _width(self) -> int:
         return len(self._embed(np.zeros(1, np.float32), self.rate))
+
+    @cached_property
+    def _input_shape(self) -> list[int]:
+        inputs = open_graph(self.graph).get_inputs()
+        if len(inputs) == 1 and inputs[0].type == "tensor(float)":
+            shape = [1] * (len(inputs[0].shape) - 1) + [to_samples(self.frame, self.rate)]
+            if all(own == size for own, size in zip(inputs[0].shape, shape, strict=False) if isinstance(own, int)):
+                return shape
+        taken = " and ".join(f"{each.type} of shape {each.shape}" for each in inputs) or "nothing"
+        raise ModelError(
+            f"encoder: the network takes {taken}, but must take one float waveform, "
+            f"here of {to_samples(self.frame, self.rate)} samples as frame and rate say"
+        )
 
     @cached_property
     def _output(self) -> str:

@@ -9,7 +9,7 @@ from earmark.training.graphs import build_graph, for_each_class
 PENALTY = 0.4
 """Against vectors whose mean squared length is 1. It does not grow with the clips, so more of them loosen the fit."""
 
-SHARED_VARIANCE = 0.5
+SHARED_VARIANCE = 0.1
 USUAL_SHARE = 0.95
 
 # A linear model grows surer the further a clip lies from all that it has heard. Dividing by the squared distance,
