@@ -12,6 +12,7 @@ import pytest
 import soundfile
 import soxr
 from hypothesis import given, strategies as st
+from scipy.ndimage import gaussian_filter
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -244,6 +245,24 @@ def test_pooling_does_not_depend_on_blocks(cuts, pooling):
     vector = pool(np.split(rows, sorted(cuts)), frontend, pooling)
     np.testing.assert_array_equal(vector, pool([rows], frontend, pooling))
     assert len(vector) == Pooled.of(frontend, pooling).n_columns
+
+
+def test_texture_is_what_filtering_the_spectrogram_gives():
+    levels = np.random.default_rng(0).normal(-50, 15, (120, 32))
+    clipped = np.maximum(levels - levels.max(), -90)
+    weights = np.sqrt((10 ** (clipped / 10)).sum(axis=1))
+    detail = clipped - np.average(clipped, axis=0, weights=weights) / 2
+    detail = np.maximum(detail, detail.max() - 60)
+    spectrum, *strengths = texture(levels.astype(np.float32))
+    np.testing.assert_allclose(spectrum, clipped.mean(axis=0), atol=1e-3)
+    for strength, axes in zip(strengths, [(0,), (1, 1), (0, 1)], strict=True):
+        for row, column in np.ndindex(4, 3):
+            scales = (0.5, 1.5, 4, 12)[row], (0.5, 1.5, 4)[column]
+            response = gaussian_filter(detail, scales, mode="nearest")
+            for axis in axes:
+                response = np.gradient(response, axis=axis) * scales[axis]
+            by_region = np.average(np.abs(response), axis=0, weights=weights).reshape(16, 2).mean(axis=1)
+            np.testing.assert_allclose(strength[row, column], np.log(by_region + 0.02), atol=1e-3)
 
 
 def test_texture_tells_change_from_ripple():

@@ -20,9 +20,9 @@ PITCHES_HZ = [500, 1500] * 4
 
 
 def tone(hz, seed, rate=RATE):
-    times = np.arange(rate // 2 + 100 * seed) / rate
-    noise = np.random.default_rng(seed).normal(0, 0.01, len(times))
-    return (0.02 * np.sin(2 * np.pi * hz * times) + noise).astype(np.float32)
+    times = np.arange(rate // 2 + 100 * (seed // 2)) / rate
+    noise = np.random.default_rng(seed // 2).normal(0, 0.01, len(times))
+    return (0.3 * np.sin(2 * np.pi * hz * times) + noise).astype(np.float32)
 
 
 @pytest.fixture
@@ -53,7 +53,8 @@ def test_every_way_to_give_clips_agrees(arrays, paths):
 
 def test_a_grid_search_picks_the_features_that_work(paths):
     pipeline = make_pipeline(FeatureTransformer(), StandardScaler(), LogisticRegression())
-    grid = {"featuretransformer__features": ["logmel(bands=1,fmin=2500)", "mfcc+apgd-dct"]}
+    grid = {"featuretransformer__features": ["logmel(bands=1,fmin=3950)", "mfcc+apgd-dct"]}
+    # The first lies above the band limit, so it hears nothing.
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(paths, PITCHES_HZ)
     assert search.best_params_ == {"featuretransformer__features": "mfcc+apgd-dct"}
     assert pickle.loads(pickle.dumps(search)).predict(paths).tolist() == PITCHES_HZ

@@ -61,7 +61,7 @@ def fit_classifier(
     if not calibrate:
         return model
     scores = _held_out_scores(dataset, vectors, frontend, kind, seed)
-    answered = np.isfinite(scores).any(axis=1)
+    answered = np.isfinite(scores.max(axis=1))
     if not answered.any():
         return model
     temperature, best = fit_temperature(scores, targets), scores.argmax(axis=1)
