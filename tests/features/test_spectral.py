@@ -6,6 +6,8 @@ import pytest
 from scipy import fft, linalg, signal
 
 from earmark import audio, extract
+from earmark.features import Grid
+from earmark.features.bands import BandPower
 
 RATE = 16_000
 
@@ -56,7 +58,9 @@ def test_apgd_agrees_with_the_reference_on_real_audio(shared):
 @pytest.mark.parametrize("gain", [2.0**-40, 0.1, 3000.0])
 def test_apgd_does_not_depend_on_gain(gain):
     samples = resonance(1000)
-    assert extract(samples * gain, RATE, "apgd").values == pytest.approx(extract(samples, RATE, "apgd").values, abs=0.01)
+    assert extract(samples * gain, RATE, "apgd").values == pytest.approx(
+        extract(samples, RATE, "apgd").values, abs=0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,6 +80,17 @@ def test_awkward_audio_gives_finite_rows(samples):
     values = extract(samples, RATE, "logmel+mfcc+apgd+apgd-dct").values
     assert len(values) >= 1
     assert np.isfinite(values).all()
+
+
+@pytest.mark.parametrize("length", [*range(8, 72), 127, 201, 882, 1102, 2048, 2205, 59 * 61, 2 * 401, 70_000])
+def test_band_power_matches_numpy_at_any_length(length):
+    rng = np.random.default_rng(length)
+    grid, window, bins = Grid(length, length // 2, RATE), rng.random(length), np.arange(length // 2 + 1)
+    samples = rng.standard_normal(length * 10).astype(np.float32)
+    power = BandPower(window, bins, np.full(len(bins), 2.0), np.arange(len(bins) + 1))(samples, grid)
+    np.testing.assert_allclose(
+        np.sqrt(power / 2), np.abs(np.fft.rfft(grid.frames(samples) * window)), atol=2e-5 * length**0.5
+    )
 
 
 def test_silence_has_no_delay_and_lies_at_the_floor():
@@ -108,4 +123,6 @@ def test_logmel_and_mfcc_agree_with_librosa(rate, frame, bands, fmin, fmax):
     decibels = librosa.power_to_db(power, top_db=None)
     settings = f"frame={frame},bands={bands},fmin={fmin},fmax={fmax}"
     assert extract(samples, rate, f"logmel({settings})").values == pytest.approx(decibels.T, abs=0.01)
-    assert extract(samples, rate, f"mfcc({settings})").values == pytest.approx(librosa.feature.mfcc(S=decibels).T, abs=0.02)
+    assert extract(samples, rate, f"mfcc({settings})").values == pytest.approx(
+        librosa.feature.mfcc(S=decibels).T, abs=0.02
+    )

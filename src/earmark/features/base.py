@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -80,6 +80,10 @@ class Feature(ABC):
         frame_samples = max(2, to_samples(self.frame, sample_rate))
         hop_samples = frame_samples // 2 if self.hop is None else max(1, to_samples(self.hop, sample_rate))
         return Grid(frame_samples, hop_samples, sample_rate)
+
+    def below(self, hz: float) -> Self | None:
+        """Return settings that by themselves hear nothing above `hz`, or None if that takes a filter."""
+        return None
 
     @abstractmethod
     def columns(self) -> list[str]:

@@ -1,22 +1,21 @@
 """Log mel-band energies and their cepstrum, as librosa defines them with `center=False` and `top_db=None`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from earmark.errors import InputError
+from earmark.features.bands import BandPower
 from earmark.features.base import Feature, Grid
 from earmark.features.cosine import cosine_transform
-from earmark.support.arrays import Floats, Ints
-from earmark.support.compiled import kernel
+from earmark.support.arrays import Floats
 
 FLOOR_DB = -100.0
 """The level of digital silence. It is fixed: a floor set from the loudest frame would need the whole recording."""
 
 MAX_BANDS = 512
-_BLOCK_SAMPLES = 1 << 16  # windowed frames and their spectra stay in the processor's cache
 
 # Slaney's mel scale is linear up to 1 kHz, which is 15 mel, and logarithmic above.
 _KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / np.log(6.4)
@@ -44,19 +43,14 @@ class LogMel(Feature):
             )
         return super().grid(sample_rate)
 
+    def below(self, hz: float) -> Self | None:
+        return replace(self, fmax=float(int(hz))) if self.fmax is None else self if self.fmax <= hz else None
+
     def columns(self) -> list[str]:
         return [f"logmel_{band}" for band in range(self.bands)]
 
     def compute(self, samples: Floats, grid: Grid) -> Floats:
-        from scipy.fft import rfft
-
-        window, weights, spans = _analysis(self, grid)
-        frames = grid.frames(samples)
-        power = np.empty((len(frames), self.bands), np.float32)
-        step = max(8, _BLOCK_SAMPLES // grid.frame_samples // 8 * 8)
-        for first in range(0, len(frames), step):
-            spectra = rfft(frames[first : first + step] * window)
-            _band_power(spectra.view(np.float32), weights, spans, power[first : first + step])
+        power = _band_power(self, grid)(samples, grid)
         return np.float32(10) * np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10))))
 
     def edges_hz(self, sample_rate: int) -> Floats:
@@ -91,28 +85,12 @@ class Mfcc(LogMel):
 
 
 @lru_cache(maxsize=16)
-def _analysis(feature: LogMel, grid: Grid) -> tuple[Floats, Floats, Ints]:
-    """Return the periodic Hamming window, all bands' weights end to end, and each band's first and last bin."""
+def _band_power(feature: LogMel, grid: Grid) -> BandPower:
+    """Return the triangles, each of unit area, under a periodic Hamming window."""
     corners = feature.edges_hz(grid.sample_rate)
     hz = np.fft.rfftfreq(grid.frame_samples, 1 / grid.sample_rate)
-    spans = np.searchsorted(hz, np.c_[corners[:-2], corners[2:]])
-    weights = [
-        np.interp(hz[first:last], corners[band : band + 3], [0, 2 / (corners[band + 2] - corners[band]), 0])
-        for band, (first, last) in enumerate(spans)
-    ]
+    triangles = np.lib.stride_tricks.sliding_window_view(corners, 3)
+    bins = [np.arange(*np.searchsorted(hz, triangle[::2])) for triangle in triangles]
+    weights = [np.interp(hz[own], each, [0, 2 / np.ptp(each), 0]) for own, each in zip(bins, triangles, strict=True)]
     window = np.hamming(grid.frame_samples + 1)[:-1]
-    return window.astype(np.float32), np.concatenate(weights).repeat(2).astype(np.float32), 2 * spans
-
-
-@kernel
-def _band_power(spectra: Floats, weights: Floats, spans: Ints, power: Floats) -> None:
-    for frame in range(len(spectra)):
-        used = 0
-        for band in range(len(spans)):
-            parts = spectra[frame, spans[band, 0] : spans[band, 1]]
-            slope = weights[used : used + len(parts)]
-            total = np.float32(0)
-            for index in range(len(parts)):
-                total += slope[index] * parts[index] * parts[index]
-            power[frame, band] = total
-            used += len(parts)
+    return BandPower(window, np.concatenate(bins), np.concatenate(weights), np.cumsum([0, *map(len, bins)]))

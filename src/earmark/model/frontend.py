@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +40,16 @@ class Frontend:
 
     def __post_init__(self) -> None:
         self.spec.grid(check_rate(self.sample_rate))
+
+    def narrowed(self) -> "Frontend":
+        """Return this frontend with its mel bands ending at the band limit, so that none is wasted above it."""
+        members = tuple(member.below(self.band_limit_hz) or member for member in self.spec.members)
+        return replace(self, spec=Spec(members))
+
+    @property
+    def needs_filter(self) -> bool:
+        """Whether any feature would hear above the band limit."""
+        return any(member.below(self.band_limit_hz) != member for member in self.spec.members)
 
     @property
     def grid(self) -> Grid:
@@ -129,7 +139,7 @@ class RowStream:
     def __init__(self, frontend: Frontend, input_rate: int, gain: float = 1.0, start_s: int = 0) -> None:
         self._gain = np.float32(gain)
         self._resampler = audio.Resampler(input_rate, frontend.sample_rate)
-        self._limiter = band_limiter(frontend.cutoff)
+        self._limiter = band_limiter(frontend.cutoff) if frontend.needs_filter else None
         self._features = FeatureStream(frontend.spec, frontend.sample_rate, start_s * frontend.sample_rate)
         self.first_frame = self._features.next_frame
 
@@ -138,7 +148,7 @@ class RowStream:
         samples = self._resampler.push(samples if self._gain == 1 else samples * self._gain)
         if last:
             samples = np.concatenate([samples, self._resampler.finish()])
-        rows = self._features.push(self._limiter.push(samples, last))
+        rows = self._features.push(self._limiter.push(samples, last) if self._limiter else samples)
         return np.concatenate([rows, self._features.finish()]) if last else rows
 
 

@@ -1,5 +1,6 @@
-"""Array types, and the one rule that turns seconds into samples."""
+"""Array types, aligned arrays, and the one rule that turns seconds into samples."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,13 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> Any:
+    """Return an empty array that starts on a cache line: a vector that straddles two costs double."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(n_bytes + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
 
 
 def to_samples(seconds: float, sample_rate: float) -> int:

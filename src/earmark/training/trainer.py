@@ -64,6 +64,8 @@ def train(
     if not dataset.classes:
         raise InputError("the labels hold no event, so there is nothing to learn")
     frontend = Frontend(spec or parse_spec(kind.features), dataset.model_rate(rate), kind.normalise_peak)
+    if kind.name == "conv":
+        frontend = frontend.narrowed()
     reading = Reading(channel, jobs, scheduler)
     lowest = min(dataset.recordings, key=lambda recording: recording.sample_rate)
     frontend.check_bandwidth(lowest.name, lowest.sample_rate)

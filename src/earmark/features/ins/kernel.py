@@ -6,9 +6,9 @@ so, because the distance is a sum over bins. Nothing here checks bounds: `Theta`
 
 from typing import Any
 
-from earmark.features.ins import lanes
-from earmark.features.ins.lanes import LANES, load, pointer, store, times_i, zero
+from earmark.features import lanes
 from earmark.features.ins.surrogates import PEAK
+from earmark.features.lanes import LANES, load, pointer, store, times_i, zero
 from earmark.support.arrays import Floats, Ints
 from earmark.support.compiled import kernel
 

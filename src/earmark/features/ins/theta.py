@@ -1,13 +1,12 @@
 """Theta: the variance over time of the distance between the local and the mean multitaper spectrum."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from earmark.errors import InputError
-from earmark.support.arrays import Floats, Ints
+from earmark.support.arrays import Floats, Ints, aligned
 
 SCALES = (0.003, 0.006, 0.012, 0.025, 0.042, 0.083, 0.125, 0.2, 0.4)
 N_TAPERS = 5
@@ -63,13 +62,6 @@ def _twiddles(size: int) -> Floats:
     return table.view(np.float32)
 
 
-def _aligned(shape: tuple[int, ...], dtype: type) -> Any:
-    """Return an empty array that starts on a cache line: a vector that straddles two costs double."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(n_bytes + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
-
-
 class Theta:
     """Computes theta at one scale for signals of one length. It keeps no state, so threads may share it.
 
@@ -88,7 +80,7 @@ class Theta:
     def __init__(
         self, n_samples: int, scale: float, *, n_signals: int = 1, max_columns: int | None = None, bin_step: int = 1
     ) -> None:
-        from earmark.features.ins.lanes import LANES
+        from earmark.features.lanes import LANES
 
         width = window_width(n_samples, scale)
         n_fft = 1 << (width - 1).bit_length()
@@ -111,9 +103,9 @@ class Theta:
         if signals.shape != self._shape or signals.dtype != np.complex64 or not signals.flags.c_contiguous:
             raise InputError(f"expected contiguous complex64 of shape {self._shape}, not {signals.shape}")
         n_groups, lanes = self._starts.shape
-        windows = _aligned((self._tapers.shape[1], lanes), np.complex64)
-        work = _aligned((self._size, lanes), np.complex64)
-        power = _aligned((n_groups, self._size // 2, lanes), np.float32)
+        windows = aligned((self._tapers.shape[1], lanes), np.complex64)
+        work = aligned((self._size, lanes), np.complex64)
+        power = aligned((n_groups, self._size // 2, lanes), np.float32)
         local_spectra(signals, self._starts, self._tapers, self._twiddles, windows, work, power)
         results = np.empty((n_groups, lanes), np.float32)
         distance_variances(power, self._weights, len(signals), self._bin_step, work.view(np.float32), results)

@@ -3,25 +3,23 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from earmark.features.mel import FLOOR_DB
-from earmark.support.arrays import Floats, Ints
+from earmark.support.arrays import Ints
 from earmark.training.backend import to_device
 from earmark.training.conv.layout import Layout
 from earmark.training.frames import Frames
 
 CROP_S = 6.4
-BALANCED_SHARE = 0.5
-NOISE_SHARE = 0.06
-MIXED_SHARE = 0.6
+BALANCED_SHARE = 0.5  # of crops, which are cut round an event of a class drawn with little regard to how common it is
+NOISE_SHARE = 0.06  # of crops, which are only noise or silence
+MIXED_SHARE = 0.3  # of crops, which have a second crop added
 ADDED_NOISE_SHARE = 0.15
-STRETCH = 0.2
-SHIFT = 0.025
-TILT_DB = 4.0
+STRETCH = 0.15  # the most that speed changes, as a logarithm
+SHIFT = 0.018  # the most that the spectrum moves, as a share of the mel scale
+TILT_DB = 3.5
 MIX_DB = 4.0
-CONTRAST = 0.15
-MASK = 0.12
+CONTRAST = 0.12  # the most that each band's swings in level grow or shrink
+MASK = 0.08  # the most that is blanked, as a share of the bands
 _NEPERS_PER_DB = np.log(10) / 10
 
 
@@ -44,7 +42,7 @@ class Examples:
 
     def batch(self, size: int) -> tuple[Tensor, Tensor, Tensor]:
         """Return rows, the classes active at each step, and the steps that count."""
-        rng, layout = self._rng, self._layout
+        layout = self._layout
         rows, targets, counted = self._crops(size, NOISE_SHARE)
         if layout.bands:
             n = round(size * (MIXED_SHARE + ADDED_NOISE_SHARE))
@@ -52,7 +50,6 @@ class Examples:
             rows[:n] = self._mixed(rows[:n], more)
             targets[:n], counted[:n] = torch.maximum(targets[:n], more_targets), counted[:n] * more_counted
             rows[..., layout.mel] = self._degraded(rows[..., layout.mel])
-        del rng
         by_step = (size, -1, layout.stride)
         return rows, targets.reshape(*by_step, targets.shape[2]).amax(2), counted.reshape(*by_step, 1).amin(2)
 

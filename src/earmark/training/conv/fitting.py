@@ -4,23 +4,26 @@ import math
 from collections.abc import Callable
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool1d
 
 from earmark.training.backend import fast_arithmetic
 from earmark.training.conv.examples import Examples
 from earmark.training.conv.network import ConvNetwork
 
 BATCH = 16
-LEARNING_RATE = 3e-3
+MIN_STEPS, MAX_STEPS = 800, 3600
+LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
 POSITIVE_WEIGHT = 2.0
-HELD_OUT_UNTIL = 0.75
+SEGMENT_S = 0.8
+HELD_OUT_UNTIL = 0.7
 _WARM_UP = 0.05
 
 
 def step_count(duration_s: float, effort: float) -> int:
-    """Return how many batches to train on: more for more audio, up to a fixed number."""
-    return math.ceil(effort * min(4000, max(800, 100 * math.sqrt(duration_s))))
+    """Return how many batches to train on: more for more audio, up to a fixed number at half an hour."""
+    return math.ceil(effort * max(MIN_STEPS, MAX_STEPS * min(1, math.sqrt(duration_s / 1800))))
 
 
 class Fitting:
@@ -29,6 +32,7 @@ class Fitting:
     def __init__(self, network: ConvNetwork, n_steps: int, device: torch.device) -> None:
         self._network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._n_steps, self._device, self._step = n_steps, device, 0
+        self._segment_steps = network.layout.steps(SEGMENT_S)
         groups = [
             {"params": [each for each in network.parameters() if (each.ndim > 1) == decayed], "weight_decay": decay}
             for decayed, decay in ((True, WEIGHT_DECAY), (False, 0.0))
@@ -38,7 +42,6 @@ class Fitting:
     def run(self, examples: Examples, until: float, advance: Callable[[float], None]) -> None:
         """Train up to this share of all the steps."""
         self._network.train()
-        weight = torch.tensor(POSITIVE_WEIGHT, device=self._device)
         while self._step < until * self._n_steps:
             self._step += 1
             done = self._step / (self._n_steps + 1)
@@ -46,9 +49,16 @@ class Fitting:
                 group["lr"] = LEARNING_RATE * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
             rows, targets, counted = examples.batch(BATCH)
             with fast_arithmetic(self._device):
-                logits = self._network(rows)
-            loss = binary_cross_entropy_with_logits(logits.float(), targets, counted, pos_weight=weight)
+                logits = self._network(rows).float()
             self._optimiser.zero_grad()
-            torch.autograd.backward(loss * targets.shape[2])
+            # Judged step by step, a chirp would count for a hundredth of a siren. Judged by segment, each is one miss.
+            torch.autograd.backward([_loss(logits, targets, counted, steps) for steps in (1, self._segment_steps)])
             self._optimiser.step()
             advance(1)
+
+
+def _loss(logits: Tensor, targets: Tensor, counted: Tensor, steps: int) -> Tensor:
+    """Return the cross-entropy, summed over classes, of the highest score in each run of `steps`."""
+    logits, targets, ignored = (max_pool1d(each.transpose(1, 2), steps) for each in (logits, targets, 1 - counted))
+    weight = logits.new_tensor(POSITIVE_WEIGHT)
+    return binary_cross_entropy_with_logits(logits, targets, 1 - ignored, pos_weight=weight) * logits.shape[1]

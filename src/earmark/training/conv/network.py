@@ -16,7 +16,7 @@ DILATIONS = (1, 2, 4, 8)
 TRUNK_AHEAD_S = 0.62
 FLOOR_S = 2.56
 MEMORIES_S = (0.64, 2.56)
-DROPOUT = 0.2
+DROPOUT = 0.15
 _DB_UNIT = 20.0
 
 
@@ -41,7 +41,7 @@ class ConvNetwork(nn.Module):
         self.trunk = nn.ModuleList(_block(WIDTH, WIDTH, (1, 3), dilation=dilation) for dilation in dilations)
         self.memories = [2 ** round(math.log2(layout.steps(seconds))) for seconds in MEMORIES_S]
         self.head = nn.Sequential(
-            _ChannelDropout(DROPOUT),
+            nn.Dropout2d(DROPOUT),
             _block(WIDTH * (2 + len(self.memories)), WIDTH, (1, 1)),
             nn.Conv2d(WIDTH, n_classes, 1),
         )
@@ -97,15 +97,11 @@ class _Columns(nn.Module):
     def __init__(self, columns: list[int], stride: int) -> None:
         super().__init__()
         self.columns, self.stride = nn.Buffer(torch.tensor(columns)), stride
-        self.layers = nn.Sequential(_ChannelDropout(DROPOUT), _block(len(columns), WIDTH, (1, 1)))
+        self.layers = nn.Sequential(nn.Dropout2d(DROPOUT), _block(len(columns), WIDTH, (1, 1)))
 
     def forward(self, rows: Tensor) -> Tensor:
         mapped: Tensor = self.layers(rows[:, :: self.stride].index_select(2, self.columns).transpose(1, 2)[:, :, None])
         return mapped
-
-
-class _ChannelDropout(nn.Dropout2d):
-    """Drops a channel for a whole example, since its neighbours in time would give it away."""
 
 
 def _block(

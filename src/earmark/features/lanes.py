@@ -1,4 +1,4 @@
-"""A SIMD vector type for Numba kernels, with one spectrogram column in each lane.
+"""A SIMD vector type for Numba kernels, with one frame or spectrogram column in each lane.
 
 LLVM will not vectorise a butterfly by itself, since it cannot tell that rows of one array do not overlap. These are its
 portable vector operations, which it lowers to AVX-512, AVX2, SSE or NEON. A real vector is `LANES` floats. A complex
@@ -135,7 +135,7 @@ def store(_: Any, rows: Any, row: Any, vector: Any) -> Any:
 
 @intrinsic
 def transpose(_: Any, rows: Any, row: Any, samples: Any, starts: Any) -> Any:
-    """Fill `LANES // 2` complex rows from `row` on, so that lane l of row r is `samples[starts[l] + r]`."""
+    """Fill `LANES` real or `LANES // 2` complex rows from `row` on: lane l of row r is `samples[starts[l] + r]`."""
 
     def emit(builder: Any, rows: Any, row: Any, samples: Any, starts: Any) -> None:
         offsets = [builder.add(builder.load(cgutils.gep(builder, starts, lane)), row) for lane in range(LANES)]
