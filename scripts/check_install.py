@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Check what users install: a wheel with the core alone, in a new environment outside the checkout.
 
-    python3 scripts/check_install.py          # the stored models run from a read-only folder
-    python3 scripts/check_install.py --demo   # and the demo runs, from the wheel and from a git URL
+python3 scripts/check_install.py          # the stored models run from a read-only folder
+python3 scripts/check_install.py --demo   # and the demo runs, from the wheel and from a git URL
 """
 
 import os

@@ -70,7 +70,11 @@ def test_decisions_can_be_overridden_for_all_classes_or_one(detector, tones):
     assert labels(threshold={"low": 1}) == ["high", "high"]
     assert labels(gap={"high": 3.5}) == ["low", "high", "low"]
     assert detector.adjusted(smoothing=0.5).describe()["decisions"]["low"]["smoothing_s"] == 0.5
-    for settings, message in [({"threshold": 50}, "from 0 to 1"), ({"gap": -1}, "from 0"), ({"gap": {"x": 1}}, "no class")]:
+    for settings, message in [
+        ({"threshold": 50}, "from 0 to 1"),
+        ({"gap": -1}, "from 0"),
+        ({"gap": {"x": 1}}, "no class"),
+    ]:
         with pytest.raises(InputError, match=message):
             detector.adjusted(**settings)
 

@@ -85,7 +85,10 @@ def test_a_graph_cannot_read_another_file(detector, saved, tmp_path, monkeypatch
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with setrlimit")
 def test_a_file_that_unpacks_too_far_is_refused_under_a_cap(saved):
-    with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, archive.open("x.onnx", "w") as big:
+    with (
+        zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("x.onnx", "w") as big,
+    ):
         for _ in range(500):
             big.write(bytes(1 << 20))
     script = """

@@ -96,7 +96,7 @@ def export_detector(network: nn.Module, n_columns: int) -> bytes:
 
 
 def _strip_notes(message: Message) -> None:
-    """Remove the exporter's notes, which hold this machine's source paths, and shapes that hold for the example only."""
+    """Remove the exporter's notes, which hold local source paths, and shapes that are true of the example only."""
     for field, value in message.ListFields():
         if field.name in ("metadata_props", "doc_string", "value_info"):
             message.ClearField(field.name)
