@@ -15,7 +15,7 @@ from earmark.support.arrays import Ints
 from earmark.support.console import progress
 from earmark.training.backend import Standardise, best_device, export_detector, repeatable
 from earmark.training.conv.examples import Examples
-from earmark.training.conv.fitting import HELD_OUT_UNTIL, Fitting, step_count
+from earmark.training.conv.fitting import FINAL, MAIN, Fitting, step_count
 from earmark.training.conv.layout import LOOK_AHEAD_S, Layout
 from earmark.training.conv.network import ConvNetwork
 from earmark.training.conv.noise import noise_rows
@@ -90,16 +90,16 @@ def _maxout(job: _Job) -> Detector:
 
 
 def _conv(job: _Job) -> Detector:
-    """Validate near the end of training, then finish on all the audio, so that none of the user's labels is wasted."""
+    """Train and validate, then train a little more on all the audio, so that none of the user's labels is wasted."""
     frames, layout, device = job.frames, Layout.of(job.frontend), best_device()
     everything, noises = np.split(np.arange(len(frames.bounds) - 1), [len(job.holdout.held)])
     network = ConvNetwork(layout, Standardise(*frames.moments(frames.within(job.training))), frames.n_classes)
     n_steps = step_count(sum(each.duration_s for each in job.dataset.recordings), job.effort)
     fitting = Fitting(network, n_steps, device)
     with progress("Training", n_steps, "steps") as advance:
-        fitting.run(Examples(frames, job.training, noises, layout, job.rng, device), HELD_OUT_UNTIL, advance)
+        fitting.run(Examples(frames, job.training, noises, layout, job.rng, device), *MAIN, advance)
         validation = job.validation(job.exported(network, network.window))
         decisions = tune(validation, job.dataset.events, LOOK_AHEAD_S - validation.detector.reach_s[1])
-        fitting.run(Examples(frames, everything, noises, layout, job.rng, device), 1.0, advance)
+        fitting.run(Examples(frames, everything, noises, layout, job.rng, device), *FINAL, advance)
     record = {"steps": n_steps, "validation": job.report(validation, decisions)}
     return replace(job.exported(network, network.window), decisions=decisions, training=record)

@@ -18,7 +18,7 @@ GAPS_S = (0.2, 0.08, 0.0, 0.4, 0.8)
 
 EVENT_WEIGHT = 0.5
 MIN_EVENTS, MIN_RECORDINGS = 10, 3
-_MARGIN = 0.3  # over the root of the number of events: about the standard error of a difference in F1
+_MARGIN = 0.5  # over the root of the number of events: about the standard error of F1
 _LONGEST_LEAST_GAP_S = 2.0
 
 

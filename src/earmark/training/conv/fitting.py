@@ -13,11 +13,12 @@ from earmark.training.conv.network import ConvNetwork
 
 BATCH = 16
 MIN_STEPS, MAX_STEPS = 800, 3600
-LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
 POSITIVE_WEIGHT = 2.0
 SEGMENT_S = 0.8
-HELD_OUT_UNTIL = 0.7
+MAIN, FINAL = (0.8, 5e-3), (0.2, 1.5e-3)
+"""Each round's share of the batches, and its highest learning rate."""
+
 _WARM_UP = 0.05
 
 
@@ -27,11 +28,11 @@ def step_count(duration_s: float, effort: float) -> int:
 
 
 class Fitting:
-    """A network's way through `n_steps` batches, with a learning rate that rises briefly and falls to nothing."""
+    """A network's way through `n_steps` batches, in rounds."""
 
     def __init__(self, network: ConvNetwork, n_steps: int, device: torch.device) -> None:
         self._network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._n_steps, self._device, self._step = n_steps, device, 0
+        self._n_steps, self._device = n_steps, device
         self._segment_steps = network.layout.steps(SEGMENT_S)
         groups = [
             {"params": [each for each in network.parameters() if (each.ndim > 1) == decayed], "weight_decay": decay}
@@ -39,14 +40,14 @@ class Fitting:
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
-    def run(self, examples: Examples, until: float, advance: Callable[[float], None]) -> None:
-        """Train up to this share of all the steps."""
+    def run(self, examples: Examples, share: float, peak_rate: float, advance: Callable[[float], None]) -> None:
+        """Train for this share of the batches, with a learning rate that rises briefly and falls to nothing."""
         self._network.train()
-        while self._step < until * self._n_steps:
-            self._step += 1
-            done = self._step / (self._n_steps + 1)
+        n_steps = math.ceil(share * self._n_steps)
+        for step in range(n_steps):
+            done = (step + 0.5) / n_steps
             for group in self._optimiser.param_groups:
-                group["lr"] = LEARNING_RATE * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+                group["lr"] = peak_rate * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
             rows, targets, counted = examples.batch(BATCH)
             with fast_arithmetic(self._device):
                 logits = self._network(rows).float()
