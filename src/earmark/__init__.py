@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from earmark.datasets import Dataset as Dataset, load_dataset as load_dataset, mix as mix
+    from earmark.datasets import Dataset as Dataset, Recording as Recording, load_dataset as load_dataset, mix as mix
     from earmark.errors import EarmarkError as EarmarkError
+    from earmark.experiments import Result as Result
     from earmark.features import (
         Features as Features,
         cache_info as cache_info,
@@ -15,7 +16,12 @@ if TYPE_CHECKING:
         extract as extract,
         extract_file as extract_file,
     )
-    from earmark.features.ins import stationarity as stationarity, stationarity_file as stationarity_file
+    from earmark.features.ins import (
+        Stationarity as Stationarity,
+        StationarityWindow as StationarityWindow,
+        stationarity as stationarity,
+        stationarity_file as stationarity_file,
+    )
     from earmark.labels import (
         Event as Event,
         Events as Events,
@@ -24,14 +30,15 @@ if TYPE_CHECKING:
         write_events as write_events,
     )
     from earmark.metrics import score as score
-    from earmark.model import Classifier as Classifier, Detector as Detector, load as load
+    from earmark.model import Classifier as Classifier, Detector as Detector, Prediction as Prediction, load as load
     from earmark.reports.activity import plot_activity as plot_activity
-    from earmark.reports.demo import demo as demo
+    from earmark.reports.demo import Demo as Demo, demo as demo
     from earmark.reports.experiments import evaluate as evaluate, reproduce as reproduce
     from earmark.reports.info import info as info
     from earmark.reports.plot import plot as plot
     from earmark.reports.stationarity import plot_stationarity as plot_stationarity
     from earmark.survey import (
+        Outcome as Outcome,
         classify as classify,
         detect as detect,
         listen as listen,
@@ -42,25 +49,27 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `earmark --help` loads no numerical library.
 _NAMES = {
-    "datasets": ("Dataset", "load_dataset", "mix"),
+    "datasets": ("Dataset", "Recording", "load_dataset", "mix"),
     "errors": ("EarmarkError",),
+    "experiments": ("Result",),
     "features": ("Features", "cache_info", "clear_cache", "extract", "extract_file"),
-    "features.ins": ("stationarity", "stationarity_file"),
+    "features.ins": ("Stationarity", "StationarityWindow", "stationarity", "stationarity_file"),
     "labels": ("Event", "Events", "convert", "read_events", "write_events"),
     "metrics": ("score",),
-    "model": ("Classifier", "Detector", "load"),
+    "model": ("Classifier", "Detector", "Prediction", "load"),
     "reports.activity": ("plot_activity",),
-    "reports.demo": ("demo",),
+    "reports.demo": ("Demo", "demo"),
     "reports.experiments": ("evaluate", "reproduce"),
     "reports.info": ("info",),
     "reports.plot": ("plot",),
     "reports.stationarity": ("plot_stationarity",),
-    "survey": ("classify", "detect", "listen", "write_features"),
+    "survey": ("Outcome", "classify", "detect", "listen", "write_features"),
     "training": ("train",),
     "training.transformer": ("FeatureTransformer",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
-__all__ = list(_HOMES)
+# `help(earmark)` and `import *` fetch every name listed, and this one cannot be had without scikit-learn.
+__all__ = [name for name in _HOMES if name != "FeatureTransformer"]
 
 
 def __getattr__(name: str) -> object:

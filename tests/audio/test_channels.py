@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from earmark.audio import as_mono, choose_channel, read
 from earmark.errors import AudioError

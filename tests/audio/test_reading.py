@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from earmark.audio import Resampler, choose_channel, find_audio, probe, read, read_blocks, resampled
+from earmark.audio import Resampler, Source, choose_channel, find_audio, probe, read, read_blocks, resampled
 from earmark.errors import AudioError, MissingExtraError
 
 FORMATS = [
@@ -109,7 +108,7 @@ def test_read_takes_seconds_and_a_rate(save, sound):
     [
         ({"start": 3}, "cannot start at 3 s"),
         ({"start": np.nan}, "cannot start at nan s"),
-        ({"duration": -1}, "0 s or more"),
+        ({"duration": -1}, "must be more than 0 s"),
         ({"rate": 0}, "outside the limits"),
         ({"channel": 2}, "has no channel 2; it has 1"),
     ],
@@ -161,3 +160,8 @@ def test_a_real_m4a_cut_before_its_sound_is_refused(shared):
     pytest.importorskip("av")
     with pytest.raises(AudioError, match="a header but no audio"):
         probe(shared / "data/audio/tinytag/test.m4a")
+
+
+def test_a_source_refuses_ragged_samples_as_any_array_is():
+    with pytest.raises(AudioError, match="rows differ in length"):
+        Source([[0.0, 0.0], [0.0]], 8000)

@@ -142,3 +142,9 @@ def test_event_tables_carry_folds_and_groups(folder):
 def test_real_data_sets(shared, name, expected):
     dataset = load_dataset(shared / "data" / name)
     assert (dataset.task, len(dataset.recordings), len(dataset.classes), dataset.left_out) == (*expected, ())
+
+
+def test_labels_are_sought_in_the_same_folders_as_audio(folder):
+    deleted = {"#recycle/x.wav": 1, "#recycle/x.txt": CAT}
+    dataset = load_dataset(folder({"x.wav": 1, "x.txt": DOG, "$5 site/y.wav": 1, "$5 site/y.txt": CAT} | deleted))
+    assert (heard(dataset), dataset.left_out) == ({"$5 site/y.wav": "cat", "x.wav": "dog"}, ())

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from earmark import extract, extract_file
 from earmark.errors import InputError
@@ -67,6 +66,20 @@ def test_a_stretch_of_a_file_counts_time_from_the_start_of_the_file(tmp_path):
     expected = extract(SAMPLES[4000:6000], RATE, "mfcc")
     np.testing.assert_array_equal(stretch.values, expected.values)
     assert stretch.times == pytest.approx(expected.times + 0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": 60}, "cannot start at 60 s"),
+        ({"start": np.nan}, "cannot start at nan s"),
+        ({"start": 0.5, "duration": -0.1}, "duration must be more than 0 s"),
+    ],
+)
+def test_a_stretch_outside_a_file_is_refused_and_not_taken_for_silence(tmp_path, options, message):
+    soundfile.write(tmp_path / "a.wav", SAMPLES, RATE, "FLOAT")
+    with pytest.raises(InputError, match=message):
+        extract_file(tmp_path / "a.wav", **options)
 
 
 @pytest.mark.parametrize("spec", [*SPECS, " LogMel ( bands = 8 , ) + ins(scales=2)"])

@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from earmark.errors import LabelError
 from earmark.labels import Event, read_clips, read_durations, read_events

@@ -2,26 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from earmark.errors import AudioError
 from earmark.support.console import notice
-from earmark.support.files import PathLike
-
-MEDIA_SUFFIXES = frozenset(
-    {".m4a", ".aac", ".mp2", ".wma", ".wv", ".amr", ".mka"}
-    | {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".mts", ".wmv"}
-)
-AUDIO_SUFFIXES = MEDIA_SUFFIXES.union(
-    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf"},
-    {".ogg", ".oga", ".opus", ".mp3"},
-)
-_SYSTEM_NAMES = frozenset(
-    {"__macosx", "$recycle.bin", "recycler", "system volume information", "lost+found", "lost.dir"}
-    | {"@eadir", "#recycle", "@recycle", "#snapshot", "thumbs.db", "desktop.ini"}
-)
+from earmark.support.files import PathLike, as_paths
+from earmark.support.searching import AUDIO_SUFFIXES, files_under, is_litter
 
 
 @dataclass(frozen=True, order=True)
@@ -32,25 +20,13 @@ class AudioFile:
     path: Path
 
 
-def is_litter(path_or_name: PathLike) -> bool:
-    """Say whether the last part of a path is hidden, or is something that a system or an editor left behind.
-
-    Examples
-    --------
-    >>> [is_litter(name) for name in ("card/._dawn.wav", "__MACOSX", "dawn.wav")]
-    [True, True, False]
-    """
-    name = Path(path_or_name).name.lower()
-    return name in _SYSTEM_NAMES or (name.startswith((".", "~$")) and name != "..")
-
-
 def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
     """List the recordings in files and folders, sorted by name.
 
     Parameters
     ----------
     paths
-        One path or several. Folders are searched to any depth for `AUDIO_SUFFIXES`, without system litter.
+        One path or several. Folders are searched to any depth for audio, without system litter.
         A file is taken whatever its suffix; one that is missing among several stays listed, and fails when read.
 
     Returns
@@ -59,7 +35,7 @@ def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
         Each name is relative to the folder given, or is the file's own name. Where that would repeat a name,
         parent folders are put in front. A file that is reached twice is listed once.
     """
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    given = as_paths(paths)
     if not given:
         raise AudioError("no audio file or folder was given")
     if len(given) == 1 and not given[0].exists():
@@ -72,7 +48,7 @@ def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
         if len(given) > 1 and is_litter(path):
             notice(f"{path}: left out, as a hidden or system file")
             continue
-        folder, names = (path, list(_walk(path))) if path.is_dir() else (path.parent, [path.name])
+        folder, names = (path, list(files_under(path, AUDIO_SUFFIXES))) if path.is_dir() else (path.parent, [path.name])
         if not names and len(given) > 1:
             notice(f"{path}: holds no audio files")
         root = Path(os.path.normpath(folder.absolute()))
@@ -84,31 +60,6 @@ def find_audio(paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
     if not found:
         raise AudioError(f"{', '.join(map(str, given))}: holds no audio files, such as .wav, .flac or .mp3")
     return _named_apart(found)
-
-
-def _walk(root: Path) -> Iterator[str]:
-    """Yield the names of the audio files under `root`, entering each folder once however links lead to it."""
-    entered: set[str] = set()
-    linked = [root]
-    # Links wait their turn, so that a folder reached both ways goes by its real name.
-    for top in linked:
-        for folder, subfolders, files in os.walk(top, onerror=_skip_folder):
-            if (real := os.path.realpath(folder)) in entered:
-                subfolders.clear()
-                continue
-            entered.add(real)
-            subfolders[:] = sorted(name for name in subfolders if not is_litter(name))
-            for link in (Path(folder, name) for name in subfolders):
-                if link.is_symlink() and not Path(real).is_relative_to(link.resolve()):
-                    linked.append(link)
-            prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-            yield from (
-                prefix + name for name in files if Path(name).suffix.lower() in AUDIO_SUFFIXES and not is_litter(name)
-            )
-
-
-def _skip_folder(error: OSError) -> None:
-    notice(f"{error.filename}: left out, because the folder cannot be read ({error.strerror})")
 
 
 def _named_apart(found: dict[Path, dict[str, Path]]) -> list[AudioFile]:

@@ -90,7 +90,7 @@ def open_media(path: Path, flaw: str | None) -> Iterator[Decoder]:
 
     with path.open("rb") as file:
         try:
-            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+            container = av.open(file, "r", container_options=_OPTIONS)
         except (av.FFmpegError, OSError) as error:
             raise AudioError(f"{path}: is damaged, unfinished or not audio ({error.strerror})") from error
         with container:

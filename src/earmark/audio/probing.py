@@ -13,7 +13,6 @@ from typing import BinaryIO
 import soundfile
 
 from earmark.audio.decoding import Decoder, Layout, open_sndfile
-from earmark.audio.finding import MEDIA_SUFFIXES
 from earmark.audio.limits import MAX_CHANNELS, check_rate
 from earmark.audio.media import open_media
 from earmark.audio.mp3 import mp3_layout
@@ -22,6 +21,7 @@ from earmark.audio.wav import wav_layout
 from earmark.errors import AudioError
 from earmark.support.console import notice
 from earmark.support.files import PathLike
+from earmark.support.searching import MEDIA_SUFFIXES
 
 # Files are known by their first bytes, since phones and people give them the wrong suffix.
 _WAV = re.compile(rb"(RIFF|RF64)....WAVE", re.DOTALL)
@@ -60,7 +60,7 @@ class AudioInfo:
 
 
 @dataclass
-class Source:
+class Examined:
     """A recording that has been examined, with the channel chosen for it once that is known."""
 
     info: AudioInfo
@@ -81,7 +81,7 @@ def probe(path: PathLike) -> AudioInfo:
     return examine(path).info
 
 
-def examine(path: PathLike) -> Source:
+def examine(path: PathLike) -> Examined:
     """Return what is known of a file, looking afresh only if it has changed."""
     path = Path(path)
     with explained(path):
@@ -107,7 +107,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 @lru_cache(maxsize=1 << 17)
-def _examine(path: Path, size: int, version: object) -> Source:
+def _examine(path: Path, size: int, version: object) -> Examined:
     """Look into a file; `version` is there only to keep a changed file out of the cache."""
     with path.open("rb") as file:
         layout = _layout(path, file, size)
@@ -128,7 +128,7 @@ def _examine(path: Path, size: int, version: object) -> Source:
     info = AudioInfo(
         path, decoder.sample_rate, decoder.channels, n_samples, duration_s, began, decoder.format, decoder.seekable
     )
-    return Source(info, opener)
+    return Examined(info, opener)
 
 
 def _layout(path: Path, file: BinaryIO, size: int) -> Layout:

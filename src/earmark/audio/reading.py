@@ -1,6 +1,5 @@
 """Recordings as mono samples, in blocks or whole."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from earmark.audio.channels import AVERAGE, EXCERPT_SAMPLES, Block, check_values, decide, mix
 from earmark.audio.decoding import BLOCK_SAMPLES, Decoder
-from earmark.audio.probing import Source, examine, explained, probe
+from earmark.audio.probing import Examined, examine, explained, probe
 from earmark.audio.resampling import resampled
 from earmark.errors import AudioError
 from earmark.support.arrays import Floats, to_samples
@@ -46,11 +45,11 @@ def read_blocks(
     block_samples
         The most that a block holds; it may hold fewer.
     """
-    source = examine(path)
+    file = examine(path)
     if start < 0 or (stop is not None and stop < 0) or block_samples < 1:
         raise AudioError(f"{path}: start and stop cannot be negative, and a block holds at least one sample")
-    stop = source.info.n_samples if stop is None else min(stop, source.info.n_samples)
-    return _blocks(source, _choose(source, channel), start, stop, block_samples)
+    stop = file.info.n_samples if stop is None else min(stop, file.info.n_samples)
+    return _blocks(file, _choose(file, channel), start, stop, block_samples)
 
 
 def read(
@@ -75,23 +74,37 @@ def read(
         The stretch to read, in seconds; by default all. It may run past the end, but not start there.
     """
     info = probe(path)
-    if not 0 <= start < info.duration_s:
-        raise AudioError(f"{path}: cannot start at {start:g} s, because it runs from 0 to {info.duration_s:g} s")
-    if duration is not None and (duration < 0 or math.isnan(duration)):
-        raise AudioError(f"{path}: the duration must be 0 s or more, not {duration:g} s")
-    first = to_samples(start, info.sample_rate)
-    stop = None if duration is None else first + to_samples(min(duration, info.duration_s), info.sample_rate)
+    first, stop = sample_span(path, info.n_samples, info.sample_rate, start, duration)
     rate = info.sample_rate if rate is None else rate
     blocks = resampled(read_blocks(path, channel=channel, start=first, stop=stop), info.sample_rate, rate)
     return np.concatenate([np.empty(0, np.float32), *blocks]), rate
 
 
-def _choose(source: Source, channel: int | None) -> int:
-    info = source.info
+def sample_span(
+    name: object, n_samples: int, sample_rate: int, start: float, duration: float | None
+) -> tuple[int, int]:
+    """Return the first sample and the stop of `duration` seconds from `start`: at least one, and none past the end.
+
+    Examples
+    --------
+    >>> sample_span("dawn.wav", 1000, 100, 8.0, 5.0)
+    (800, 1000)
+    """
+    length_s = n_samples / sample_rate
+    if not 0 <= start < length_s:
+        raise AudioError(f"{name}: cannot start at {start:g} s, because it runs from 0 to {length_s:g} s")
+    if duration is not None and not duration > 0:
+        raise AudioError(f"{name}: the duration must be more than 0 s, not {duration:g} s")
+    first = min(to_samples(start, sample_rate), n_samples - 1)
+    return first, min(first + max(1, to_samples(min(duration or length_s, length_s), sample_rate)), n_samples)
+
+
+def _choose(file: Examined, channel: int | None) -> int:
+    info = file.info
     if channel is None:
-        if source.channel is None:
-            source.channel = decide(partial(_excerpts, source), info.n_samples, info.channels, name=info.path)
-        return source.channel
+        if file.channel is None:
+            file.channel = decide(partial(_excerpts, file), info.n_samples, info.channels, name=info.path)
+        return file.channel
     if channel not in range(info.channels + 1):
         raise AudioError(
             f"{info.path}: has no channel {channel}; it has {info.channels}, counted from 1, "
@@ -100,8 +113,8 @@ def _choose(source: Source, channel: int | None) -> int:
     return int(channel)
 
 
-def _excerpts(source: Source, starts: Sequence[int]) -> Iterator[Block]:
-    with explained(source.info.path), source.open() as decoder:
+def _excerpts(file: Examined, starts: Sequence[int]) -> Iterator[Block]:
+    with explained(file.info.path), file.open() as decoder:
         for start in starts:
             if pieces := list(_stretch(decoder, start, EXCERPT_SAMPLES, EXCERPT_SAMPLES)):
                 yield np.concatenate(pieces)
@@ -114,12 +127,12 @@ def _stretch(decoder: Decoder, start: int, n_samples: int, block_samples: int) -
             return
 
 
-def _blocks(source: Source, channel: int, start: int, stop: int, block_samples: int) -> Iterator[Floats]:
+def _blocks(file: Examined, channel: int, start: int, stop: int, block_samples: int) -> Iterator[Floats]:
     if start >= stop:
         return
-    info = source.info
+    info = file.info
     at = start if info.seekable else 0
-    with explained(info.path), source.open() as decoder:
+    with explained(info.path), file.open() as decoder:
         for block in _stretch(decoder, at, stop - at, block_samples):
             if len(wanted := block[max(0, start - at) :]):
                 mono = mix(wanted, channel)

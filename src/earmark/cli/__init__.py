@@ -2,7 +2,6 @@
 
 import io
 import logging
-import pkgutil
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -10,8 +9,13 @@ from typing import Annotated
 import typer
 
 from earmark import __version__
-from earmark.cli import commands
 from earmark.errors import EarmarkError
+
+COMMANDS = (
+    *("demo", "train", "detect", "classify", "listen", "score", "evaluate"),
+    *("info", "plot", "convert", "mix", "features", "stationarity", "reproduce", "cache"),
+)
+"""The modules of `commands`, in the order of use, which is that of the help."""
 
 app = typer.Typer(
     add_completion=False,
@@ -20,8 +24,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
-    app.command(_name)(import_module(f"{commands.__name__}.{_name}").command)
+for _name in COMMANDS:
+    app.command(_name)(import_module(f"earmark.cli.commands.{_name}").command)
 
 
 def _print_version(asked: bool) -> None:

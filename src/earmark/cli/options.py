@@ -1,9 +1,29 @@
 """Arguments and options that several commands share, so that their names and meanings agree."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from earmark.errors import InputError
+
+
+def output_option(help: str, metavar: str = "PATH") -> Any:
+    """Return `--output`. This and the next three take another type or meaning in each command."""
+    return Option("--output", "-o", metavar=metavar, help=help)
+
+
+def format_option(help: str) -> Any:
+    return Option("--to", "--format", metavar="FORMAT", help=help)
+
+
+def features_option(help: str) -> Any:
+    return Option("--features", metavar="SPEC", help=help)
+
+
+def model_option(help: str) -> Any:
+    return Option("--model", metavar="NAME", help=help)
+
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A folder or table of labelled recordings or clips.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .earmark file made by `earmark train`.")]
@@ -23,4 +43,38 @@ Effort = Annotated[float, Option("--effort", help="Scales how long a detector tr
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="Workers to run at once. Default: one per core.")]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace label files that are already there.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are already there, except inputs.")]
+
+LabelOutput = Annotated[Path | None, output_option("A file, or a folder for Audacity or Raven. Default: print.")]
+LabelFormat = Annotated[str | None, format_option("dcase, csv, audacity or raven. Default: by the output's name.")]
+REPORT_FOLDER = output_option("Write the report here, and resume from here.", "DIR")
+
+_PER_CLASS = "[CLASS=]NUMBER"
+Threshold = Annotated[
+    list[str] | None,
+    Option("--threshold", metavar=_PER_CLASS, help="The score, from 0 to 1, that a sound must pass. Repeatable."),
+]
+Smoothing = Annotated[
+    list[str] | None, Option("--smoothing", metavar=_PER_CLASS, help="Seconds to average scores over. Repeatable.")
+]
+Gap = Annotated[
+    list[str] | None, Option("--gap", metavar=_PER_CLASS, help="The longest pause within an event. Repeatable.")
+]
+
+
+def per_class(option: str, texts: list[str] | None) -> dict[str | None, float]:
+    """Read an option's values; the key None holds the number for every class that is not named.
+
+    Examples
+    --------
+    >>> per_class("--gap", ["dog=2", "0.5"])
+    {'dog': 2.0, None: 0.5}
+    """
+    numbers: dict[str | None, float] = {}
+    for text in texts or []:
+        name, equals, number = text.rpartition("=")
+        try:
+            numbers[name.strip() if equals else None] = float(number)
+        except ValueError:
+            raise InputError(f"{option} takes NUMBER or CLASS=NUMBER, such as 0.5 or dog=0.5, not {text!r}") from None
+    return numbers

@@ -96,10 +96,8 @@ def _standing_out(powers: Floats) -> Bools:
     if heard.all() or not heard.any():
         return steady
     # Without growing louder, a siren keeps entering new bands, and a revving engine ends in one.
-    wanders = (heard.mean() > 0.2 or heard[:3].any() or heard[-3:].any()) and total[heard].mean() < 1.5 * total[
-        ~heard
-    ].mean()
-    return steady if wanders else heard
+    lasting_or_at_an_end = heard.mean() > 0.2 or heard[:3].any() or heard[-3:].any()
+    return steady if lasting_or_at_an_end and total[heard].mean() < 1.5 * total[~heard].mean() else heard
 
 
 def _lasting(marked: Bools) -> Bools:

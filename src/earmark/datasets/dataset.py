@@ -52,6 +52,12 @@ class Dataset:
         return sorted({label for recording in self.recordings for label in recording.labels})
 
     @property
+    def folds(self) -> list[str]:
+        """The folds that the recordings are in, with 2 before 10."""
+        names = {recording.fold for recording in self.recordings if recording.fold is not None}
+        return sorted(names, key=lambda name: (len(name), name))
+
+    @property
     def events(self) -> Events:
         """Every timed label, with the length of every recording."""
         durations = {recording.name: recording.duration_s for recording in self.recordings}

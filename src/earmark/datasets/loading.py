@@ -14,10 +14,9 @@ from earmark.labels.audacity import is_track
 from earmark.labels.clips import clip_table
 from earmark.labels.names import is_audio_name, path_parts, without_audio_suffix, without_label_ending
 from earmark.labels.reading import Sheet, joined, label_files, sheets_of
-from earmark.labels.spellings import listed
 from earmark.labels.tables import find_table
 from earmark.labels.text import NotLabelsError, fault, quoted, read_text
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 from earmark.support.files import PathLike
 
 _USUAL_TABLES = {"events.tsv", "events.csv", "clips.csv", "clips.tsv", "esc50.csv", "urbansound8k.csv"}

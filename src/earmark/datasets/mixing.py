@@ -12,16 +12,15 @@ import numpy as np
 from earmark.audio import find_audio, probe, read_blocks, resampled, write_audio
 from earmark.datasets.audible import audible_spans
 from earmark.datasets.dataset import Dataset, Recording
-from earmark.datasets.folders import filled_whole
 from earmark.datasets.loading import load_dataset
 from earmark.datasets.pools import Pool, make_pools
 from earmark.datasets.scenes import LONGEST_SHARE, Mixer, Sound
 from earmark.errors import InputError
 from earmark.labels import BACKGROUND, IGNORE, write_events, write_table
-from earmark.labels.spellings import listed
 from earmark.support.arrays import to_samples
-from earmark.support.console import notice, progress
+from earmark.support.console import listed, notice, progress
 from earmark.support.files import PathLike
+from earmark.support.folders import filled_whole
 
 MAX_SCENE_SAMPLES = 50_000_000
 MAX_SCENES = 100_000

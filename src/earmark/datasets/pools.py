@@ -9,8 +9,7 @@ from statistics import median_high
 from earmark.datasets.dataset import Dataset, Recording
 from earmark.datasets.splits import split_groups
 from earmark.labels import BACKGROUND
-from earmark.labels.spellings import listed
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 
 MAX_PARTS = 8
 ACROSS_FOLDS = "across-folds"

@@ -77,7 +77,7 @@ def evaluate(
         repeats = sum(other.partition(" #")[0] == name for other in candidates)
         name += f" #{repeats + 1}" if repeats else ""
         candidates[name] = Candidate(spec, kind.name, seed, rate, channel, float(effort))
-    trials = [Trial(name, plan, outcomes) for name, outcomes in run_folds(plan, candidates, folder, jobs).items()]
+    trials = [Trial(name, plan, results) for name, results in run_folds(plan, candidates, folder, jobs).items()]
 
     first, *others = trials
     gains = {

@@ -10,9 +10,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from earmark.datasets import Dataset, Recording, split_groups
 from earmark.errors import InputError
-from earmark.labels.spellings import listed
 from earmark.model import Source
-from earmark.support.console import notice, progress
+from earmark.support.console import listed, notice, progress
 from earmark.support.cores import worker_count
 
 DEFAULT_FOLDS = 5
@@ -68,37 +67,29 @@ def plan_folds(
     twins = "; ".join(" = ".join(each.name for each in same) for same in copies)
     warnings = [f"identical audio, never used on both sides of a fold: {twins}"] if copies else []
     dataset = _with_groups_joined(dataset, copies)
-    own = folds is None and len(_fold_names(dataset)) > 1
+    own = folds is None and len(dataset.folds) > 1
     if not own:
         dataset = _with_made_folds(dataset, folds, seed)
     if unplaced := [each.name for each in dataset.recordings if each.fold is None]:
         warnings.append(f"in no fold, so trained on but never tested: {listed(unplaced)}")
     warnings += _shared_groups(dataset)
-    chosen = [_fold(dataset, name) for name in _chosen(test_folds, dataset) or _fold_names(dataset)]
+    chosen = [_fold(dataset, name) for name in _chosen(test_folds, dataset) or dataset.folds]
     warnings += [warning for fold in chosen for warning in _missing_classes(fold, dataset.classes)]
     for warning in warnings:
         notice(warning)
     return Plan(dataset, chosen, own, channel, warnings)
 
 
-def _fold_names(dataset: Dataset) -> list[str]:
-    return _in_order(each.fold for each in dataset.recordings if each.fold is not None)
-
-
-def _in_order(names: Iterable[str]) -> list[str]:
-    return sorted(set(names), key=lambda name: (len(name), name))
-
-
 def _chosen(asked: FoldNames, dataset: Dataset) -> list[str]:
     """Return the folds that are named in a list, or in text such as "1,2,3"."""
-    names = _fold_names(dataset)
+    names = dataset.folds
     pieces = str(asked).split(",") if isinstance(asked, str | int) else asked or ()
-    chosen = _in_order(str(piece).strip() for piece in pieces)
+    chosen = [str(piece).strip() for piece in pieces]
     for name in chosen:
         if name not in names:
             known = f"the folds are {listed(names, 20)}" if names else "the data has no folds of its own"
             raise InputError(f"there is no fold {name!r}: {known}")
-    return chosen
+    return [name for name in names if name in chosen]
 
 
 def _identical(dataset: Dataset, channel: int | None, jobs: int | None) -> list[list[Recording]]:
@@ -146,7 +137,8 @@ def _shared_groups(dataset: Dataset) -> list[str]:
     folds_of: dict[str, set[str]] = {}
     for recording in dataset.recordings:
         folds_of.setdefault(recording.group, set()).update({recording.fold} if recording.fold else ())
-    shared = [f"{group} (folds {', '.join(_in_order(folds))})" for group, folds in folds_of.items() if len(folds) > 1]
+    order = dataset.folds.index
+    shared = [f"{group} (folds {', '.join(sorted(own, key=order))})" for group, own in folds_of.items() if len(own) > 1]
     cause = "groups in more than one fold, left out of training wherever they are tested"
     return [f"{cause}: {'; '.join(shared)}"] if shared else []
 

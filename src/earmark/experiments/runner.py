@@ -17,7 +17,6 @@ from earmark.datasets import Dataset
 from earmark.experiments.folds import Fold, Plan
 from earmark.features import Spec
 from earmark.features.cache import file_digest
-from earmark.features.spec import graph_of
 from earmark.labels import Event
 from earmark.model import Classifier
 from earmark.support.arrays import Floats
@@ -47,8 +46,11 @@ class Candidate:
 
     def settings(self) -> dict[str, Any]:
         """Return every setting as JSON values, with the versions of the algorithms."""
-        members = [(member.version, hashlib.sha256(graph_of(member)).hexdigest()) for member in self.features.members]
-        return vars(self) | {"features": str(self.features), "members": members, "earmark": __version__}
+        return vars(self) | {
+            "features": str(self.features),
+            "members": self.features.versions(),
+            "earmark": __version__,
+        }
 
     def answer(self, fold: Fold, jobs: int | None) -> list[Event]:
         """Train on one side and return what is found in the other."""
@@ -72,7 +74,7 @@ def labelled(clips: Dataset, model: Classifier, vectors: Floats) -> list[Event]:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FoldResult:
     """What one candidate found on one fold's test side, and the seconds that training and testing took."""
 
     events: list[Event]
@@ -81,17 +83,17 @@ class Outcome:
 
 def run_folds(
     plan: Plan, candidates: Mapping[str, Method], output: Path | None, jobs: int | None
-) -> dict[str, list[Outcome]]:
-    """Return each candidate's outcome on each fold, computing only those that `output` does not hold."""
+) -> dict[str, list[FoldResult]]:
+    """Return each candidate's result on each fold, computing only those that `output` does not hold."""
     keys = _fold_keys(plan.folds)
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in candidates}
+    results: dict[str, list[FoldResult]] = {name: [] for name in candidates}
     with progress("Cross-validating", len(candidates) * len(keys), "models") as advance:
         for name, candidate in candidates.items():
             for fold, key in zip(plan.folds, keys, strict=True):
                 settings = candidate.settings() | {"fold": fold.name, "data": key}
-                outcomes[name].append(_stored(output, settings, partial(candidate.answer, fold, jobs)))
+                results[name].append(_stored(output, settings, partial(candidate.answer, fold, jobs)))
                 advance(1)
-    return outcomes
+    return results
 
 
 def _fold_keys(folds: Sequence[Fold]) -> list[str]:
@@ -118,16 +120,16 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _stored(output: Path | None, settings: dict[str, Any], compute: Callable[[], list[Event]]) -> Outcome:
+def _stored(output: Path | None, settings: dict[str, Any], compute: Callable[[], list[Event]]) -> FoldResult:
     path = output and output / "folds" / f"{_digest(settings)[:32]}.json"
     if path:
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # a damaged result is computed again
             saved = json.loads(path.read_bytes())
-            return Outcome([Event(*row) for row in saved["events"]], saved["seconds"])
+            return FoldResult([Event(*row) for row in saved["events"]], saved["seconds"])
     started = time.perf_counter()
-    outcome = Outcome(compute(), round(time.perf_counter() - started, 3))
+    result = FoldResult(compute(), round(time.perf_counter() - started, 3))
     if path:
-        rows = [(each.onset, each.offset, each.label, each.confidence, each.filename) for each in outcome.events]
+        rows = [(each.onset, each.offset, each.label, each.confidence, each.filename) for each in result.events]
         with written_whole(path) as draft:
-            draft.write_text(json.dumps({"settings": settings, "seconds": outcome.seconds, "events": rows}))
-    return outcome
+            draft.write_text(json.dumps({"settings": settings, "seconds": result.seconds, "events": rows}))
+    return result

@@ -10,7 +10,7 @@ import numpy as np
 
 from earmark.experiments.folds import Plan
 from earmark.experiments.intervals import Estimate, Measure, Resampling
-from earmark.experiments.runner import Outcome
+from earmark.experiments.runner import FoldResult
 from earmark.labels import Events
 from earmark.metrics import Counts, confusion_matrix, event_counts, segment_counts
 from earmark.metrics.counts import ratio
@@ -35,11 +35,11 @@ TITLES = {
 class Trial:
     """What a candidate `found` in every tested recording, and the measures of that."""
 
-    def __init__(self, name: str, plan: Plan, outcomes: Sequence[Outcome]) -> None:
+    def __init__(self, name: str, plan: Plan, results: Sequence[FoldResult]) -> None:
         self.name, self.plan, self.tested, self.classes = name, plan, plan.tested, plan.dataset.classes
-        self.seconds = [outcome.seconds for outcome in outcomes]
+        self.seconds = [result.seconds for result in results]
         self.reference = self.tested.events
-        self.found = Events((event for outcome in outcomes for event in outcome.events), self.reference.durations)
+        self.found = Events((event for result in results for event in result.events), self.reference.durations)
         self.clips = self.tested.task == "classify"
 
     @cached_property

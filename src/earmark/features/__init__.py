@@ -2,7 +2,7 @@
 
 from earmark.features.base import Feature, Grid
 from earmark.features.cache import cache_info, clear_cache
-from earmark.features.extraction import Features, check_rate, extract, extract_file, rows_of
+from earmark.features.extraction import Features, extract, extract_file, rows_of
 from earmark.features.spec import Spec, parse_spec
 from earmark.features.stream import FeatureStream
 
@@ -13,7 +13,6 @@ __all__ = [
     "Grid",
     "Spec",
     "cache_info",
-    "check_rate",
     "clear_cache",
     "extract",
     "extract_file",

@@ -17,10 +17,10 @@ from platformdirs import user_cache_path
 
 from earmark.errors import InputError
 from earmark.support.arrays import Floats
-from earmark.support.files import PathLike, written_whole
+from earmark.support.files import DRAFT_PREFIX, PathLike, written_whole
 
 DEFAULT_LIMIT_GB = 5.0
-_ENTRY = re.compile(r"([0-9a-f]{64}|\.partial-[0-9a-f]+)\.features")
+_ENTRY = re.compile(rf"([0-9a-f]{{64}}|{re.escape(DRAFT_PREFIX)}[0-9a-f]+)\.features")
 _SLACK = 0.1  # the folder is listed once for each such share of the limit that is written, not once per entry
 _room_bytes: dict[tuple[Path, int], float] = {}
 

@@ -11,6 +11,7 @@ from earmark import audio
 from earmark.errors import InputError, ModelError
 from earmark.features.base import Feature, Grid
 from earmark.support.arrays import Floats, to_samples
+from earmark.support.console import one_line
 from earmark.support.extras import needs_extra
 from earmark.support.graph import open_graph, run_graph
 
@@ -120,4 +121,4 @@ def _download(source: str) -> Path:
     try:
         return Path(hf_hub_download("/".join(parts[:2]), parts[2]))
     except Exception as error:  # the hub's, its HTTP client's and the file system's errors share no other base
-        raise InputError(f"{source}: cannot be downloaded: {' '.join(str(error).split())[:300]}") from None
+        raise InputError(f"{source}: cannot be downloaded: {one_line(error)}") from None

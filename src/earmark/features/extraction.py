@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark import audio
-from earmark.audio import check_rate
 from earmark.features.spec import Spec, parse_spec
 from earmark.features.stream import FeatureStream
-from earmark.support.arrays import Floats, to_samples
+from earmark.support.arrays import Floats
 from earmark.support.files import PathLike
 
 DEFAULT_SPEC = "logmel"
@@ -43,7 +42,7 @@ def extract(samples: ArrayLike, sample_rate: int, features: str | Spec = DEFAULT
     >>> features.values.shape, features.times[:2].tolist(), features.names[40]
     ((39, 552), [0.025, 0.05], 'apgd_0')
     """
-    return _collect([audio.as_mono(samples)], parse_spec(features), check_rate(sample_rate), 0.0)
+    return _collect([audio.as_mono(samples)], parse_spec(features), audio.check_rate(sample_rate), 0.0)
 
 
 def extract_file(
@@ -59,10 +58,10 @@ def extract_file(
 
     `start` and `duration` pick a stretch, in seconds; times still count from the start of the file.
     """
-    spec, own_rate = parse_spec(features), audio.probe(path).sample_rate
-    rate = own_rate if rate is None else check_rate(rate)
-    first = to_samples(start, own_rate)
-    stop = None if duration is None else first + to_samples(duration, own_rate)
+    spec, info = parse_spec(features), audio.probe(path)
+    own_rate = info.sample_rate
+    rate = own_rate if rate is None else audio.check_rate(rate)
+    first, stop = audio.sample_span(path, info.n_samples, own_rate, start, duration)
     blocks = audio.read_blocks(path, channel=channel, start=first, stop=stop)
     return _collect(audio.resampled(blocks, own_rate, rate), spec, rate, first / own_rate)
 

@@ -1,5 +1,6 @@
 """Feature specs such as `mfcc(frame=0.4,n=40)+ins`: text to settings and back."""
 
+import hashlib
 import re
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -47,6 +48,10 @@ class Spec:
         """Return the frames that the joined rows lie on."""
         grids = [member.grid(sample_rate) for member in self.members]
         return min(grids, key=lambda grid: (grid.hop_samples, grid.frame_samples))
+
+    def versions(self) -> list[tuple[int, str]]:
+        """Return what else decides the values, besides the settings: each member's version and its network's digest."""
+        return [(member.version, hashlib.sha256(graph_of(member)).hexdigest()) for member in self.members]
 
     def spans(self) -> list[slice]:
         """Return each member's columns within a joined row."""

@@ -5,12 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from earmark.errors import LabelError
+from earmark.support.searching import AUDIO_SUFFIXES
 
 LABEL_SUFFIXES = {".txt", ".tsv", ".csv", ".ann", ".lab", ".jams"}
-_AUDIO = re.compile(
-    r"\.(wave?|flac|aif[fc]?|og[ga]|opus|mp[234]|m4[av]|aac|wma|w64|rf64|bwf|caf|au|mov|mkv|webm|avi|wv|amr|3gp|mka|mts|wmv)$",
-    re.IGNORECASE,
-)
+_AUDIO = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in sorted(AUDIO_SUFFIXES))})$", re.IGNORECASE)
 _LABEL_ENDING = re.compile(
     r"(\.table\.\d+\.selections|\.selections|\.birdnet\.selection\.table|\.birdnet\.results|\.audacity)?"
     rf"\.({'|'.join(suffix[1:] for suffix in sorted(LABEL_SUFFIXES))})$",

@@ -20,11 +20,12 @@ from earmark.labels.names import (
     without_label_ending,
 )
 from earmark.labels.raven import is_selection_table, read_selections
-from earmark.labels.spellings import listed, merge_spellings
+from earmark.labels.spellings import merge_spellings
 from earmark.labels.tables import find_table
 from earmark.labels.text import NotLabelsError, fault, read_text
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 from earmark.support.files import PathLike
+from earmark.support.searching import files_under
 
 
 class Sheet(NamedTuple):
@@ -98,22 +99,8 @@ def read_file(path: Path, label_column: str | None) -> Events:
 
 def label_files(folder: Path) -> list[Path]:
     """Return the files under a folder that may hold labels, without system litter."""
-    found, entered, root = [], set(), folder.resolve()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        real = Path(parent).resolve()
-        # A link to somewhere that is searched anyway, or to a folder above, would list files twice.
-        inward = Path(parent) != folder and Path(parent).is_symlink() and root in (real, *real.parents)
-        if real in entered or inward or real in root.parents:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX", "$", "@eaDir", "System Vol"))]
-        for name in names:
-            litter = name.startswith((".", "~$")) or name.endswith(".durations.tsv")
-            path = Path(parent, name)
-            if path.suffix.lower() in LABEL_SUFFIXES and not litter and path.is_file():
-                found.append(path)
-    return sorted(found)
+    found = (folder / name for name in files_under(folder, LABEL_SUFFIXES) if not name.endswith(".durations.tsv"))
+    return sorted(filter(Path.is_file, found))
 
 
 def sheets_of(file: Path, folder: Path, label_column: str | None) -> list[Sheet]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from earmark.errors import LabelError
 from earmark.labels.events import BACKGROUND, IGNORE
 from earmark.labels.text import quoted
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 
 MAX_CLASSES = 20_000
 """More classes than there are species of bird."""
@@ -51,8 +51,3 @@ def check_class_count(count: int, source: object) -> None:
         raise LabelError(
             f"{source or 'labels'}: past the limit of {MAX_CLASSES:,} classes; is this the right label column?"
         )
-
-
-def listed(items: list[str], most: int = 5) -> str:
-    """Return the first few items for a message, and how many more there are."""
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -18,7 +18,7 @@ from earmark.labels.raven import write_selections
 from earmark.labels.reading import read_events
 from earmark.labels.spreadsheet import row_writer, text_output
 from earmark.labels.text import number_text
-from earmark.support.files import PathLike, check_output
+from earmark.support.files import PathLike, as_output, check_targets, identity
 
 FORMATS = ("dcase", "csv", "audacity", "raven")
 _ENDINGS = {"audacity": ".txt", "raven": ".Table.1.selections.txt"}
@@ -66,28 +66,16 @@ class EventWriter:
         inputs: Iterable[PathLike] = (),
         clock: bool = False,
     ) -> None:
-        self.path = None if path is None or path == "-" or path == Path("-") else Path(path)
+        self.path = as_output(path)
         self.format = _format_of(self.path, format)
         self._clock = clock
         self._files: dict[str, Path | None] = {}
-        if self.format in _ENDINGS:
-            self._files = _label_files(self.path, list(names), self.format)
         self._durations: Path | None = None
-        sources = [Path(source) for source in inputs]
         if self.format in _ENDINGS:
-            _check_targets([file for file in self._files.values() if file], sources, lambda file: overwrite)
-        elif (table := self.path) is not None:
-            _check_targets([table], sources, lambda file: overwrite or _is_ours(file))
-            durations = durations_path(table)
-            # x.tsv and x.csv share their durations, so a conversion from one to the other leaves them be.
-            twins = [file for file in map(table.with_suffix, [".tsv", ".csv"]) if file != table and file.exists()]
-            if not (durations.exists() and any(_identity(twin) in map(_identity, sources) for twin in twins)):
-                self._durations = durations
-                _check_targets(
-                    [durations],
-                    sources,
-                    lambda file: overwrite or (_opening(file) == b"filename\tduration\n" and all(map(_is_ours, twins))),
-                )
+            self._files = _file_for_each(self.path, list(names), self.format)
+            check_targets(filter(None, self._files.values()), inputs, overwrite)
+        elif self.path is not None:
+            self._durations = _check_table(self.path, list(inputs), overwrite)
 
     def write(self, results: Iterable[RecordingEvents], *, columns: Sequence[str] = ("confidence",)) -> int:
         """Write each recording as it comes, and return the number of events.
@@ -156,7 +144,7 @@ def _format_of(path: Path | None, format: str | None) -> str:
     return next((format for ending, format in endings.items() if name.endswith(ending)), "dcase")
 
 
-def _label_files(path: Path | None, names: list[str], format: str) -> dict[str, Path | None]:
+def _file_for_each(path: Path | None, names: list[str], format: str) -> dict[str, Path | None]:
     """Return the file for each recording: inside `path`, whatever its name holds."""
     if path is None or (path.suffix.lower() in LABEL_SUFFIXES and not path.is_dir()):
         if len(names) > 1:
@@ -185,19 +173,20 @@ def _safe_parts(name: str) -> list[str]:
     return [part for part in parts if part]
 
 
-def _check_targets(targets: list[Path], sources: list[Path], replaceable: Callable[[Path], bool]) -> None:
-    there = {target for target in targets if target.exists()}
-    # One look at each input, however many targets there are.
-    inputs = {_identity(source): source for source in sources} if there else {}
-    for target in targets:
-        source = inputs.get(_identity(target)) if target in there else None
-        check_output(target, [source] if source else [])
-        if target in there and not replaceable(target):
-            raise InputError(f"{target}: is already there; choose another name, or replace it with --overwrite")
+def _check_table(table: Path, inputs: list[PathLike], overwrite: bool) -> Path | None:
+    """Refuse a bad place for a table or its durations, and return where those go if they are to be written."""
+    check_targets([table], inputs, overwrite, _is_ours)
+    durations = durations_path(table)
+    # x.tsv and x.csv share their durations, so a conversion from one to the other leaves them be.
+    twins = [file for file in map(table.with_suffix, [".tsv", ".csv"]) if file != table and file.exists()]
+    if durations.exists() and any(identity(twin) in map(identity, inputs) for twin in twins):
+        return None
 
+    def is_ours(file: Path) -> bool:
+        return _opening(file) == b"filename\tduration\n" and all(map(_is_ours, twins))
 
-def _identity(path: Path) -> tuple[int, int] | None:
-    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
+    check_targets([durations], inputs, overwrite, is_ours)
+    return durations
 
 
 def _opening(path: Path) -> bytes:
@@ -222,7 +211,7 @@ def write_events(
 
 def convert(
     labels: PathLike,
-    output: PathLike | None,
+    output: PathLike | None = None,
     *,
     to: str | None = None,
     label_column: str | None = None,
@@ -230,6 +219,7 @@ def convert(
 ) -> Events:
     """Write a label file, or a folder of them, in another format, and return the events.
 
+    Without an output they are printed.
     Labels that do not name their recording take the name of the audio beside them, or else their own with ``.wav``.
     """
     events = read_events(labels, label_column=label_column)

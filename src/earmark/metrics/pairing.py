@@ -8,10 +8,9 @@ import numpy as np
 
 from earmark.errors import InputError
 from earmark.labels import BACKGROUND, IGNORE, Events, match_names, merge_spellings
-from earmark.labels.spellings import listed
 from earmark.metrics.spans import TICKS_PER_S, Spans, to_ticks
 from earmark.support.arrays import Floats, Ints
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 
 MAX_TIME_S = 1e15
 SLIVER_TICKS = 0.2 * TICKS_PER_S

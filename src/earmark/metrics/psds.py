@@ -42,7 +42,7 @@ class Scenario:
 
 
 SCENARIOS = {"psds1": Scenario(0.7, 0.7), "psds2": Scenario(0.1, 0.1, alpha_ct=0.5)}
-# Early releases of psds_eval averaged over all classes, and DESED's published PSDS2 from operating points rests on that.
+# Early releases of psds_eval averaged over all classes, and DESED's published PSDS2 from operating points rests on it.
 POINT_SCENARIOS = SCENARIOS | {
     "psds2": replace(SCENARIOS["psds2"], over_all_classes=True),
     "psds2_paper": SCENARIOS["psds2"],

@@ -8,13 +8,12 @@ from typing import Any
 from earmark.errors import InputError
 from earmark.labels import IGNORE, Event, Events, match_names, merge_spellings, read_clips, read_durations, read_events
 from earmark.labels.clips import clip_table
-from earmark.labels.spellings import listed
 from earmark.labels.text import fault
 from earmark.metrics.clips import clip_scores
 from earmark.metrics.events import COLLAR_S, OFFSET_TOLERANCE, count_events
 from earmark.metrics.pairing import Durations, pair
 from earmark.metrics.segments import SEGMENT_S, count_segments
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 from earmark.support.files import PathLike
 
 Labels = PathLike | Iterable[Event] | Mapping[str, str]

@@ -10,7 +10,6 @@ import numpy as np
 from earmark.errors import InputError
 from earmark.labels import merge_spellings, read_events
 from earmark.labels.reading import label_files
-from earmark.labels.spellings import listed
 from earmark.labels.spreadsheet import unescaped
 from earmark.labels.tables import split_line
 from earmark.labels.text import fault, read_text
@@ -19,7 +18,7 @@ from earmark.metrics.psds import POINT_SCENARIOS, SCENARIOS, Sweep, psds
 from earmark.metrics.spans import TICKS_PER_S, Spans, to_ticks
 from earmark.support.arrays import Floats, Ints
 from earmark.support.compiled import kernel
-from earmark.support.console import notice
+from earmark.support.console import listed, notice
 
 _NEEDS_LENGTH = "PSDS needs the length of every recording; give durations that list "
 
@@ -29,7 +28,7 @@ Frames = tuple[Floats, dict[int, Floats]]
 
 def psds_of_folder(pairing: Pairing, folder: Path) -> dict[str, float]:
     """Return PSDS1 and PSDS2 from a table of frame scores for each recording, or of events for each threshold."""
-    files = label_files(folder)
+    files = label_files(folder) if folder.is_dir() else []
     if not files:
         raise InputError(f"{folder}: is not a folder that holds tables of frame scores or of operating points")
     labels = np.unique(pairing.scored(pairing.reference)[0].label).tolist()

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark.audio import Source
 from earmark.errors import InputError
 from earmark.model.base import Model
 from earmark.model.pooling import Pooled
-from earmark.model.source import Source
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike
 from earmark.support.graph import run_graph
@@ -102,4 +102,5 @@ def check_confidence(min_confidence: float) -> None:
 def softmax(scores: Floats) -> Floats:
     """Turn each row of scores into probabilities."""
     odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.divide(odds, odds.sum(axis=1, keepdims=True), out=odds)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark.audio import Source
 from earmark.errors import InputError
 from earmark.labels import Event, Events
 from earmark.model.base import Model
 from earmark.model.decisions import MAX_STEPS, Decisions, Runs
 from earmark.model.frontend import RowStream
-from earmark.model.source import Source
 from earmark.model.timeline import Timeline
 from earmark.model.windowed import Windowed
 from earmark.support.arrays import Floats
@@ -163,7 +163,7 @@ class Detector(Model):
 
     @classmethod
     def from_manifest(cls, manifest: dict[str, Any], **shared: Any) -> Self:
-        entries = {
+        entries: dict[str, Any] = {
             key: tuple(value) if isinstance(value, list) else value for key, value in manifest["decisions"].items()
         }
         detector = cls(window=Window(**manifest["window"]), decisions=Decisions(**entries), **shared)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from earmark import audio
+from earmark.audio import Source, check_rate
 from earmark.errors import ModelError
-from earmark.features import FeatureStream, Grid, Spec, check_rate
+from earmark.features import FeatureStream, Grid, Spec
 from earmark.features.cache import cached, file_digest
 from earmark.features.spec import graph_of, make_feature, settings
 from earmark.features.stream import reach_samples
 from earmark.model.bandlimit import CUTOFF, REACH_SAMPLES, band_limiter
-from earmark.model.source import Source
 from earmark.support.arrays import Floats
 from earmark.support.console import notice
 
@@ -59,7 +59,7 @@ class Frontend:
     @property
     def n_columns(self) -> int:
         """The length of a row."""
-        return self.spec.spans()[-1].stop
+        return int(self.spec.spans()[-1].stop)
 
     @property
     def band_limit_hz(self) -> float:
@@ -93,7 +93,7 @@ class Frontend:
 
     def cached_rows(self, source: Source) -> Floats:
         """Return all the rows of a recording, through the feature cache."""
-        content = hashlib.sha256(source.samples).hexdigest() if source.path is None else file_digest(source.path)
+        content = hashlib.sha256(source.samples.data).hexdigest() if source.path is None else file_digest(source.path)
         key = f"{content} {source.sample_rate} {source.n_samples} {source.channel} {self._fingerprint}"
         return cached(key, self.n_columns, lambda: self.rows(source))
 

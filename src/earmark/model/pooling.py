@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from earmark.audio import Source
 from earmark.errors import InputError
 from earmark.features import Feature
 from earmark.model.frontend import Frontend
-from earmark.model.source import Source
 from earmark.model.texture import loudness, texture
 from earmark.support.arrays import Floats
 
@@ -94,7 +94,8 @@ def _texture(windows: Iterator[Floats], frontend: Frontend) -> Parts:
     members, spans = frontend.spec.members, frontend.spec.spans()
     strides = [round(each.grid(frontend.sample_rate).hop_samples / frontend.grid.hop_samples) for each in members]
     levels = next((span for member, span in zip(members, spans, strict=True) if _is_spectrogram(member)), None)
-    total, means = 0.0, []
+    total = 0.0
+    means: Parts = []
     for rows in windows:
         weight = len(rows) if levels is None else float(loudness(rows[:, levels]).sum())
         total += weight

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from earmark.errors import InputError
 from earmark.labels.spreadsheet import unescaped
-from earmark.reports.figures import save_figure
+from earmark.reports.figures import save_figure, shortened
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike
 from earmark.survey.summary import HEADER
@@ -100,7 +100,7 @@ def _draw(figure: Figure, axes: Axes, label: str, shares: Floats, days: list[str
     colours = colormaps["viridis"].with_extremes(bad="0.88")
     extent, top = (0, 24, len(days) - 0.5, -0.5), float(np.nanmax(shares, initial=0)) or 1
     image = axes.imshow(shares, colours, aspect="auto", interpolation="nearest", extent=extent, vmin=0, vmax=top)
-    axes.set_title(label if len(label) <= 40 else f"{label[:39]}…", parse_math=False)
+    axes.set_title(shortened(label, 40), parse_math=False)
     axes.set_xticks(range(0, 25, 3))
     step = math.ceil(len(days) / _DAY_LABELS)
     axes.set_yticks(range(0, len(days), step), days[::step], fontsize="small")

@@ -8,7 +8,6 @@ from typing import Any, cast
 import numpy as np
 
 from earmark.datasets import Dataset, mix
-from earmark.datasets.folders import filled_whole
 from earmark.experiments.demo_sounds import SOUNDS, write_clips
 from earmark.labels import Events, write_events
 from earmark.metrics import score
@@ -17,6 +16,7 @@ from earmark.reports.plot import plot
 from earmark.support.console import notice
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
+from earmark.support.folders import filled_whole
 from earmark.training import train
 
 EFFORT = 0.25

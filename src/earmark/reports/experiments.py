@@ -6,7 +6,7 @@ from typing import ParamSpec
 
 from earmark import experiments
 from earmark.experiments import Result
-from earmark.reports.terminal import _text, print_table
+from earmark.reports.terminal import print_lines, print_table
 
 _Options = ParamSpec("_Options")
 
@@ -37,10 +37,6 @@ def print_result(result: Result) -> None:
     for table in result.details + result.tables:
         print_table(table.header, table.texts(), title=table.title)
         if table.note:
-            _print_lines([table.note])
-    _print_lines([result.basis])
-    _print_lines(result.verdict)
-
-
-def _print_lines(lines: list[str]) -> None:
-    print(*(_text(line).plain for line in lines), "", sep="\n")
+            print_lines([table.note])
+    print_lines([result.basis])
+    print_lines(result.verdict)

@@ -1,21 +1,23 @@
-"""Saving figures. They are made without pyplot, so they need no display and share no state."""
+"""What all figures share. They are made without pyplot, so they need no display and share no state."""
 
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from earmark.errors import InputError
 from earmark.support.console import notice
-from earmark.support.files import PathLike, written_whole
+from earmark.support.files import PathLike, check_output, written_whole
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
-def check_picture(path: PathLike) -> None:
-    """Refuse, before any long work, a name that does not say which kind of picture to write."""
+def check_picture(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any long work, a name that does not say which kind of picture to write, or a bad output."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a picture's name must end in one of {', '.join(SUFFIXES)}")
+    check_output(path, inputs)
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
@@ -25,3 +27,8 @@ def save_figure(figure: Figure, path: PathLike) -> None:
         figure.savefig(draft)
     if any("missing from" in str(warning.message) for warning in caught):
         notice(f"{path}: the font lacks some characters of the labels; set font.family in your matplotlibrc")
+
+
+def shortened(label: str, most: int = 48) -> str:
+    """Return a label that fits in a picture. It keeps both ends, where like names tend to differ."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"

@@ -103,7 +103,7 @@ def _dataset(dataset: Dataset) -> Report:
         "task": dataset.task,
         **_sizes([each.duration_s for each in recordings], (each.sample_rate for each in recordings)),
         "groups": len({each.group for each in recordings}),
-        "folds": sorted({each.fold for each in recordings if each.fold}, key=lambda fold: (len(fold), fold)),
+        "folds": dataset.folds,
     }
     if dataset.task == "detect":
         report |= _timed(dataset.events)
@@ -165,9 +165,8 @@ def _stops_early(recording: Recording) -> Report | None:
     for event in sorted(recording.events):
         longest_gap = max(longest_gap, event.onset - reach)
         reach = max(reach, event.offset)
-    if not recording.events or recording.duration_s - reach < max(
-        _LONG_TAIL_S, recording.duration_s / 4, 2 * longest_gap
-    ):
+    long_s = max(_LONG_TAIL_S, recording.duration_s / 4, 2 * longest_gap)
+    if not recording.events or recording.duration_s - reach < long_s:
         return None
     return {"name": recording.name, "last_label_s": reach, "duration_s": recording.duration_s}
 

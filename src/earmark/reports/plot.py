@@ -13,15 +13,15 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from earmark.audio import Source
 from earmark.errors import InputError
 from earmark.features import Feature, Spec, parse_spec
 from earmark.labels import Event, Events, match_names, merge_spellings, read_events
-from earmark.labels.spellings import listed
-from earmark.reports.figures import check_picture, save_figure
-from earmark.reports.spectrogram import draw_stretch, open_stretch, pooled
+from earmark.reports.figures import check_picture, save_figure, shortened
+from earmark.reports.spectrogram import Excerpt, draw_spectrogram, pooled
 from earmark.support.arrays import Floats
-from earmark.support.console import notice
-from earmark.support.files import PathLike, check_output
+from earmark.support.console import listed, notice
+from earmark.support.files import PathLike
 
 MAX_LANES = 40
 _MAX_LINES = 6
@@ -72,12 +72,11 @@ def plot(
     path = Path(audio) if isinstance(audio, str | os.PathLike) else None
     sets = _label_sets(events, reference)
     if output is not None:
-        check_picture(output)
         inputs = [path, *(labels for _, labels in sets)]
-        check_output(output, [source for source in inputs if isinstance(source, str | os.PathLike)])
-    stretch = open_stretch(audio, sample_rate, channel, start, duration)
+        check_picture(output, [source for source in inputs if isinstance(source, str | os.PathLike)])
+    excerpt = Excerpt(Source(audio, sample_rate, channel), start, duration)
     members = () if features is None else tuple(replace(member, context=0) for member in parse_spec(features).members)
-    first, last = stretch.limits_s
+    first, last = excerpt.limits_s
     shown = [
         (name, [e for e in _events_of(labels, path, label_column) if e.onset <= last and e.offset >= first])
         for name, labels in sets
@@ -88,16 +87,16 @@ def plot(
     heights = [3.2, *[1.8] * len(members), *[n_lanes * (0.14 + 0.08 * len(shown))] * bool(shown)]
     figure = Figure(figsize=(12, sum(heights) + 1), dpi=150, layout="constrained")
     panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    image = draw_stretch(panels[0], stretch)
+    image = draw_spectrogram(panels[0], excerpt)
     figure.colorbar(image, cax=_margin(panels[0]), label="dB full scale")
     panels[0].set_title(path.name if path else "", parse_math=False, loc="left")
     for axes, member in zip(panels[1:], members, strict=False):
-        _draw_feature(axes, member, *pooled(stretch, Spec((member,))))
+        _draw_feature(axes, member, *pooled(excerpt, Spec((member,))))
     if shown:
         _draw_events(panels[-1], shown, lanes)
     time_label = panels[0].get_xlabel()
     panels[0].set_xlabel("")
-    panels[-1].set(xlabel=time_label, xlim=stretch.limits_s)
+    panels[-1].set(xlabel=time_label, xlim=excerpt.limits_s)
     if output is not None:
         save_figure(figure, output)
     return figure
@@ -177,18 +176,14 @@ def _draw_events(axes: Axes, sets: list[tuple[str, list[Event]]], lanes: dict[st
         axes.add_collection(bars_drawn, autolim=False)
     for lane_index in range(1, len(classes), 2):
         axes.axhspan(lane_index - 0.5, lane_index + 0.5, color="0.95", zorder=0, linewidth=0)
-    axes.set_yticks(range(len(classes)), [_shortened(name) for name in classes], parse_math=False)
+    axes.set_yticks(range(len(classes)), [shortened(name, _MAX_NAME) for name in classes], parse_math=False)
     axes.set_ylim(max(len(classes), 1) - 0.5, -0.5)
     axes.grid(axis="x", color="0.85", linewidth=0.5)
     axes.set_axisbelow(True)
     # The space keeps a name that starts with an underscore, which Matplotlib would otherwise leave out.
-    names = [f" {_shortened(name)}" for name, _ in sets]
+    names = [f" {shortened(name, _MAX_NAME)}" for name, _ in sets]
     legend = axes.legend(
         axes.collections, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, borderaxespad=0
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _MAX_NAME else f"{name[: _MAX_NAME // 2]}…{name[1 - _MAX_NAME // 2 :]}"

@@ -4,16 +4,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from earmark.audio import Source
 from earmark.experiments import Result
 from earmark.experiments.mistakes import Mistake
 from earmark.experiments.trials import TITLES, Trial
 from earmark.metrics import precision_recall
 from earmark.metrics.counts import ratio
-from earmark.reports.spectrogram import draw_spectrogram
+from earmark.reports.figures import shortened
+from earmark.reports.spectrogram import Excerpt, draw_spectrogram
 
 MAX_CURVES = 12
 MAX_NUMBERED_CLASSES = 20
-_MAX_LABEL_CHARACTERS = 48
 _INK = "#1f5fa8"
 
 
@@ -28,7 +29,7 @@ def scores_figure(result: Result) -> Figure:
         axes.plot(folds, [row] * len(folds), "|", color="0.45", markersize=9, label="Each fold")
         axes.plot(100 * trial.chance, row, "x", color="#b3412e", label="Chance")
         axes.plot(100 * score.value, row, "o", color=_INK, label="All folds")
-    axes.set_yticks(range(len(trials)), [_short(trial.name) for trial in trials], parse_math=False)
+    axes.set_yticks(range(len(trials)), [shortened(trial.name) for trial in trials], parse_math=False)
     axes.set(ylim=(len(trials) - 0.5, -0.5), xlabel=f"{TITLES[next(iter(trials[0].measures))]} (%)")
     figure.legend(handles=axes.lines[:4], loc="outside upper right", ncols=4, frameon=False)
     _quiet(axes)
@@ -50,7 +51,7 @@ def curves_figure(result: Result) -> Figure:
 
 def confusion_figure(trial: Trial) -> Figure:
     """Draw the share of each class's clips that was given each class."""
-    counts, names = trial.confusion(), [_short(name, 24) for name in trial.classes]
+    counts, names = trial.confusion(), [shortened(name, 24) for name in trial.classes]
     shares, side = ratio(counts, counts.sum(1, keepdims=True)), min(3.5 + 0.25 * len(names), 16)
     figure = Figure((side, side), layout="constrained")
     axes = figure.subplots()
@@ -77,10 +78,10 @@ def precision_recall_figure(trials: list[Trial]) -> Figure:
         axes = figure.add_subplot(n_rows, n_columns, position, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         for curve in (each[name] for each in curves):
             axes.plot(curve.recall, curve.precision, "o-", markevery=[-1] * bool(len(curve.recall)), markersize=4)
-        axes.set_title(_short(name, 24), parse_math=False, size=10)
+        axes.set_title(shortened(name, 24), parse_math=False, size=10)
         _quiet(axes)
     if classes:
-        names = [_short(trial.name) for trial in trials]
+        names = [shortened(trial.name) for trial in trials]
         for text in figure.legend(figure.axes[0].lines, names, loc="outside upper right", frameon=False).get_texts():
             text.set_parse_math(False)
     figure.supxlabel("Recall", size=10)
@@ -92,14 +93,10 @@ def mistake_figure(mistake: Mistake, channel: int | None, start_s: float, stop_s
     """Draw the spectrogram around a mistake, with the ends of a timed event marked."""
     figure = Figure((5, 2.3), layout="constrained")
     axes = figure.subplots()
-    draw_spectrogram(axes, mistake.recording.path, channel=channel, start=start_s, duration=stop_s - start_s)
+    draw_spectrogram(axes, Excerpt(Source(mistake.recording.path, channel=channel), start_s, stop_s - start_s))
     if mistake.recording.label is None:
         axes.axvspan(mistake.event.onset, mistake.event.offset, fill=False, edgecolor="cyan", linewidth=1.5)
     return figure
-
-
-def _short(label: str, most: int = _MAX_LABEL_CHARACTERS) -> str:
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 def _quiet(axes: Axes) -> None:

@@ -1,7 +1,5 @@
 """Spectrograms and features of any length, reduced to the width of a picture as the audio streams past."""
 
-import os
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,86 +7,49 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
-from numpy.typing import ArrayLike
 
-from earmark.audio import as_mono, probe, read_blocks
-from earmark.errors import InputError
-from earmark.features import Feature, FeatureStream, Grid, Spec, check_rate, rows_of
+from earmark.audio import Source, sample_span
+from earmark.features import Feature, FeatureStream, Grid, Spec, rows_of
 from earmark.features.base import MIN_HOP_S
-from earmark.support.arrays import Floats, to_samples
+from earmark.support.arrays import Floats
 from earmark.support.console import progress
-from earmark.support.files import PathLike
 
 MAX_COLUMNS = 1400
 RANGE_DB = 80.0
 FLOOR_DB = -140.0
-_BLOCK_SAMPLES = 2**16
 _CLOCK_FROM_S = 120
 _CLOCK_STEPS_S = (10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """The samples of a recording from `first` up to `stop`; `blocks` reads them afresh."""
+class Excerpt:
+    """The samples of a `source` from `first` up to `stop`."""
 
-    blocks: Callable[[], Iterable[Floats]]
-    sample_rate: int
-    first: int
-    stop: int
-
-    @property
-    def limits_s(self) -> tuple[float, float]:
-        """Where the stretch starts and ends in its recording."""
-        return self.first / self.sample_rate, self.stop / self.sample_rate
+    def __init__(self, source: Source, start: float = 0.0, duration: float | None = None) -> None:
+        self.source, self.sample_rate = source, source.sample_rate
+        name = source.path or "samples"
+        self.first, self.stop = sample_span(name, source.n_samples, self.sample_rate, start, duration)
+        self.limits_s = self.first / self.sample_rate, self.stop / self.sample_rate
 
 
-def open_stretch(
-    audio: PathLike | ArrayLike, sample_rate: int | None, channel: int | None, start: float, duration: float | None
-) -> Stretch:
-    """Return part of a file, or of samples in memory."""
-    if isinstance(audio, str | os.PathLike):
-        info = probe(audio)
-        first, stop = _limits(audio, info.n_samples, info.sample_rate, start, duration)
-        return Stretch(
-            lambda: read_blocks(audio, channel=channel, start=first, stop=stop), info.sample_rate, first, stop
-        )
-    if channel is not None:
-        raise InputError("channel is for files; to plot one channel of an array, pass that column")
-    samples, rate = as_mono(audio), check_rate(sample_rate)
-    first, stop = _limits("samples", len(samples), rate, start, duration)
-    edges = range(_BLOCK_SAMPLES, stop - first, _BLOCK_SAMPLES)
-    return Stretch(lambda: np.split(samples[first:stop], edges), rate, first, stop)
-
-
-def _limits(name: object, n_samples: int, rate: int, start: float, duration: float | None) -> tuple[int, int]:
-    length_s = n_samples / rate
-    if not 0 <= start < length_s:
-        raise InputError(f"{name}: cannot start at {start:g} s, because it runs from 0 to {length_s:g} s")
-    if duration is not None and not duration > 0:
-        raise InputError(f"the duration must be more than 0 s, not {duration:g} s")
-    first = min(to_samples(start, rate), n_samples - 1)
-    return first, min(first + max(1, to_samples(min(duration or length_s, length_s), rate)), n_samples)
-
-
-def pooled(stretch: Stretch, spec: Spec, *, peaks: bool = False) -> tuple[Floats, tuple[float, float]]:
+def pooled(excerpt: Excerpt, spec: Spec, *, peaks: bool = False) -> tuple[Floats, tuple[float, float]]:
     """Return at most `MAX_COLUMNS` rows, each the mean or peak of neighbouring frames, and the times that they span."""
-    stream = FeatureStream(spec, stretch.sample_rate)
+    stream = FeatureStream(spec, excerpt.sample_rate)
     grid = stream.grid
-    n_frames = max(1, grid.count(stretch.stop - stretch.first))
+    n_frames = max(1, grid.count(excerpt.stop - excerpt.first))
     width = -(-n_frames // MAX_COLUMNS)
     sizes = np.diff(np.arange(0, n_frames, width), append=n_frames)
     pools = np.full((len(sizes), spec.spans()[-1].stop), -np.inf if peaks else 0.0)
     combine = np.maximum if peaks else np.add
     with progress("Plotting", n_frames, "frames") as advance:
-        for rows in filter(len, rows_of(stretch.blocks(), stream)):
+        for rows in filter(len, rows_of(excerpt.source.blocks(excerpt.first, excerpt.stop), stream)):
             pool = np.arange(stream.next_frame - len(rows), stream.next_frame) // width
             starts = np.flatnonzero(np.diff(pool, prepend=-1))
             pools[pool[starts]] = combine(pools[pool[starts]], combine.reduceat(rows, starts))
             advance(len(rows))
     left, right = (
-        stretch.limits_s[0] + grid.centres(np.array([0, len(pools) * width])) - grid.hop_samples / 2 / grid.sample_rate
+        excerpt.limits_s[0] + grid.centres(np.array([0, len(pools) * width])) - grid.hop_samples / 2 / grid.sample_rate
     )
-    return pools if peaks else pools / sizes[:, None], (left, right) if n_frames > 1 else stretch.limits_s
+    return pools if peaks else pools / sizes[:, None], (left, right) if n_frames > 1 else excerpt.limits_s
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,32 +71,19 @@ class _Spectrum(Feature):
         return magnitudes
 
 
-def draw_spectrogram(
-    axes: Axes,
-    audio: PathLike | ArrayLike,
-    sample_rate: int | None = None,
-    *,
-    channel: int | None = None,
-    start: float = 0.0,
-    duration: float | None = None,
-) -> AxesImage:
-    """Draw the spectrogram of a file or of samples, in dB full scale, and return its image for a colour bar.
+def draw_spectrogram(axes: Axes, excerpt: Excerpt) -> AxesImage:
+    """Draw a spectrogram in dB full scale, and return its image for a colour bar.
 
     The axes are seconds from the start of the recording, and kilohertz. Where a column of the picture holds many
     frames it shows their peak, so that a brief call stays visible in an hour.
     """
-    return draw_stretch(axes, open_stretch(audio, sample_rate, channel, start, duration))
-
-
-def draw_stretch(axes: Axes, stretch: Stretch) -> AxesImage:
-    """Draw the spectrogram of a stretch that is already open."""
-    rate, n_samples = stretch.sample_rate, stretch.stop - stretch.first
+    rate, n_samples = excerpt.sample_rate, excerpt.stop - excerpt.first
     # About 20 ms, or less to show at least 50 separate frames; always 1 ms or more, as any feature's frame is.
     frame_s = np.clip(min(n_samples / 50, 1024) / rate, 3 * MIN_HOP_S, 0.025)
     size = 2 ** max(5, round(np.log2(frame_s * rate)))
     hop_s = max(MIN_HOP_S, np.clip(n_samples / MAX_COLUMNS, size / 8, size / 2) / rate)
     spectrum = _Spectrum(frame=size / rate, hop=hop_s, n_bins=size // 2 + 1)
-    peaks, limits = pooled(stretch, Spec((spectrum,)), peaks=True)
+    peaks, limits = pooled(excerpt, Spec((spectrum,)), peaks=True)
     levels = 20 * np.log10(np.maximum(peaks, 10 ** (FLOOR_DB / 20)))
     high = max(levels.max(), FLOOR_DB + RANGE_DB / 2)
     low = np.clip(np.percentile(levels, 10), high - RANGE_DB, high - RANGE_DB / 4)
@@ -143,7 +91,7 @@ def draw_stretch(axes: Axes, stretch: Stretch) -> AxesImage:
     extent = (*limits, -half_bin_khz, top_khz + half_bin_khz)
     image = axes.imshow(levels.T, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=low, vmax=high)
     axes.set(ylim=(0, top_khz), ylabel="Frequency (kHz)", facecolor="black")
-    time_axis(axes, *stretch.limits_s)
+    time_axis(axes, *excerpt.limits_s)
     return image
 
 

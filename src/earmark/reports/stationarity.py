@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from earmark.audio import Source
 from earmark.features.ins import StationarityWindow
 from earmark.reports.terminal import print_table
-from earmark.support.files import PathLike, check_output
+from earmark.support.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +38,11 @@ def print_stationarity(windows: Sequence[StationarityWindow]) -> None:
 
 
 def plot_stationarity(
-    path: PathLike, windows: Sequence[StationarityWindow], output: PathLike | None = None, *, channel: int | None = None
+    audio: PathLike,
+    windows: Sequence[StationarityWindow],
+    output: PathLike | None = None,
+    *,
+    channel: int | None = None,
 ) -> "Figure":
     """Draw a recording's spectrogram with what `stationarity_file` returned for it, and write it to `output`.
 
@@ -45,11 +50,11 @@ def plot_stationarity(
     """
     from matplotlib.figure import Figure
 
-    from earmark.reports.figures import save_figure
-    from earmark.reports.spectrogram import draw_spectrogram, time_axis
+    from earmark.reports.figures import check_picture, save_figure
+    from earmark.reports.spectrogram import Excerpt, draw_spectrogram, time_axis
 
     if output is not None:
-        check_output(output, [path])
+        check_picture(output, [audio])
     start_s, end_s = windows[0].start_s, windows[-1].end_s
     figure = Figure(figsize=(12, 4.5 if len(windows) == 1 else 7), dpi=150, layout="constrained")
     if len(windows) == 1:
@@ -59,9 +64,9 @@ def plot_stationarity(
         picture, result = figure.subplots(2, 1)
         _draw_map(result, windows)
         time_axis(result, start_s, end_s)
-    image = draw_spectrogram(picture, path, channel=channel, start=start_s, duration=end_s - start_s)
+    image = draw_spectrogram(picture, Excerpt(Source(audio, channel=channel), start_s, end_s - start_s))
     figure.colorbar(image, label="dB full scale", pad=0.01)
-    picture.set_title(Path(path).name, parse_math=False, loc="left")
+    picture.set_title(Path(audio).name, parse_math=False, loc="left")
     if output is not None:
         save_figure(figure, output)
     return figure

@@ -36,6 +36,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, titl
     console.print()
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    """Print lines that may hold a user's text, and a blank one."""
+    print(*(_text(line).plain for line in lines), "", sep="\n")
+
+
 def _text(value: object) -> Text:
     text = "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
     # A control character in a label would otherwise be a command to the terminal.

@@ -1,1 +1,1 @@
-"""What every layer shares: array types, safe output files, notices, progress, extras and compiled kernels."""
+"""What every layer shares: array types, searches of folders, safe outputs, notices, progress, extras and kernels."""

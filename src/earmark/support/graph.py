@@ -6,6 +6,7 @@ from typing import Any
 
 from earmark.errors import ModelError
 from earmark.support.arrays import Floats
+from earmark.support.console import one_line
 
 # A tensor kept in another file names it under the key "location", whose length of 8 ends in one of these bytes.
 _OUTSIDE_FILE = re.compile(rb"[\x00\x08]location")
@@ -27,7 +28,7 @@ def open_graph(graph: bytes) -> Any:
     try:
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
-        raise ModelError(f"ONNX Runtime cannot load the network: {_one_line(error)}") from None
+        raise ModelError(f"ONNX Runtime cannot load the network: {one_line(error)}") from None
 
 
 def run_graph(graph: bytes, values: Floats, output: str | None = None) -> Floats:
@@ -36,9 +37,5 @@ def run_graph(graph: bytes, values: Floats, output: str | None = None) -> Floats
     try:
         result: Floats = session.run(output and [output], {session.get_inputs()[0].name: values})[0]
     except Exception as error:
-        raise ModelError(f"the network failed on input of shape {values.shape}: {_one_line(error)}") from None
+        raise ModelError(f"the network failed on input of shape {values.shape}: {one_line(error)}") from None
     return result
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]

@@ -10,7 +10,7 @@ import numpy as np
 from earmark.audio.channels import mix
 from earmark.errors import AudioError, MissingExtraError
 from earmark.support.arrays import Floats
-from earmark.support.console import notice
+from earmark.support.console import notice, one_line
 from earmark.support.extras import needs_extra
 
 BLOCK_S = 0.1
@@ -53,7 +53,7 @@ def microphone(device: int | str | None, rate: int | None, channel: int) -> tupl
     try:
         facts = sounddevice.query_devices(device, "input")
     except (ValueError, sounddevice.PortAudioError) as error:
-        raise AudioError(f"no microphone was found ({' '.join(str(error).split())})") from None
+        raise AudioError(f"no microphone was found ({one_line(error)})") from None
     if not 0 <= channel <= (n_channels := facts["max_input_channels"]):
         raise AudioError(f"{facts['name']}: has no channel {channel}; it has {n_channels}, counted from 1")
     rate = rate or round(facts["default_samplerate"])

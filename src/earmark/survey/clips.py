@@ -1,7 +1,6 @@
 """The best and the most doubtful detections of each class, saved as audio for checking by ear."""
 
 import bisect
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,10 +10,10 @@ from earmark.audio import AudioFile
 from earmark.errors import EarmarkError, InputError
 from earmark.labels import Event, RecordingEvents, write_table
 from earmark.support.arrays import Floats
-from earmark.support.files import PathLike
+from earmark.support.files import PathLike, as_paths, check_targets
 from earmark.survey.job import Job
-from earmark.survey.outputs import check_targets, distinct, header_line, opens_with, safe_name
-from earmark.survey.recordings import Recording
+from earmark.survey.outputs import distinct, header_line, opens_with, safe_name
+from earmark.survey.recordings import SurveyedFile
 
 CLIPS_PER_KIND = 10
 MARGIN_S = 0.5
@@ -36,7 +35,7 @@ class ClipFolder:
 
     def find_other_audio(self, paths: PathLike | Iterable[PathLike]) -> list[AudioFile]:
         """Find recordings, without the clips of an earlier run: they may well lie in a folder that is searched."""
-        given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [*map(Path, paths)]
+        given = as_paths(paths)
         for path in given:
             if path.resolve().is_relative_to(self._folder.resolve()):
                 raise InputError(f"{self._folder}: holds the input {path}; give --clips a folder of its own")
@@ -82,7 +81,7 @@ def _start_s(event: Event) -> float:
     return round(max(0.0, event.onset - MARGIN_S), 3)
 
 
-def _read_clip(item: tuple[str, Event, Recording]) -> Floats:
+def _read_clip(item: tuple[str, Event, SurveyedFile]) -> Floats:
     _, event, recording = item
     duration_s = min(event.offset + MARGIN_S - _start_s(event), MAX_CLIP_S)
     return audio.read(recording.info.path, channel=recording.channel, start=_start_s(event), duration=duration_s)[0]

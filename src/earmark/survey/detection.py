@@ -17,20 +17,12 @@ from earmark.labels.names import LABEL_SUFFIXES
 from earmark.model import Detector, Model, Source
 from earmark.model.decisions import RUN
 from earmark.support.arrays import Floats
-from earmark.support.files import PathLike
+from earmark.support.files import PathLike, as_output, check_targets
 from earmark.survey.clips import ClipFolder
 from earmark.survey.job import Job, Outcome, Task, open_job
 from earmark.survey.models import Setting, digest, model_files, open_detector
-from earmark.survey.outputs import (
-    append_parts,
-    as_output,
-    check_targets,
-    files_for,
-    header_line,
-    opens_with,
-    state_file,
-)
-from earmark.survey.recordings import Recording, Stretch, cut
+from earmark.survey.outputs import append_parts, files_for, header_line, opens_with, state_file
+from earmark.survey.recordings import Stretch, SurveyedFile, cut
 from earmark.survey.summary import summary_file, write_summary
 
 _WRITE_SLACK_S = 3  # FAT keeps file times to two seconds
@@ -126,7 +118,7 @@ def _task(
         if shared := [target for target in targets.values() if target.resolve() in tables]:
             raise InputError(f"{shared[0]}: would hold both events and frame scores; give --scores another folder")
 
-    def assemble(recording: Recording, found: bytes, parts: list[Path], file: BinaryIO) -> None:
+    def assemble(recording: SurveyedFile, found: bytes, parts: list[Path], file: BinaryIO) -> None:
         file.write(header)
         append_parts(parts, file)
 

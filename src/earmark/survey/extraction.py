@@ -1,6 +1,5 @@
 """The features of files and folders, written as they are computed."""
 
-import hashlib
 import math
 import re
 import shutil
@@ -15,23 +14,15 @@ from typing import IO, BinaryIO
 
 import numpy as np
 
-from earmark.audio import find_audio, resampled
+from earmark.audio import check_rate, find_audio, resampled
 from earmark.errors import InputError
-from earmark.features import FeatureStream, Spec, check_rate, parse_spec, rows_of
+from earmark.features import FeatureStream, Spec, parse_spec, rows_of
 from earmark.features.extraction import DEFAULT_SPEC
-from earmark.features.spec import graph_of
 from earmark.features.stream import reach_samples
-from earmark.support.files import PathLike
+from earmark.support.files import PathLike, as_output, check_targets
 from earmark.survey.job import Outcome, Task, open_job
-from earmark.survey.outputs import (
-    append_parts,
-    as_output,
-    check_targets,
-    files_for,
-    header_line,
-    state_file,
-)
-from earmark.survey.recordings import Recording, Stretch
+from earmark.survey.outputs import append_parts, files_for, header_line, state_file
+from earmark.survey.recordings import Stretch, SurveyedFile
 
 FORMATS = ("npz", "csv")
 _RESAMPLER_REACH_S = 1
@@ -41,7 +32,7 @@ _OPENING = re.compile(rb"PK.{28}values\.npy|time,[a-z_-]+_\d", re.DOTALL)
 
 def write_features(
     audio: PathLike | Iterable[PathLike],
-    output: PathLike,
+    output: PathLike | None = None,
     features: str | Spec = DEFAULT_SPEC,
     *,
     to: str | None = None,
@@ -58,7 +49,8 @@ def write_features(
     audio
         One or more files, or folders to search.
     output
-        A folder, which gets a file for each recording. For one recording also a .npz or .csv file, or "-" to print CSV.
+        A folder, which gets a file for each recording. For one recording also a .npz or .csv file; by default CSV is
+        printed.
     features
         A spec such as `"logmel+apgd(order=20)"`.
     to : {"npz", "csv"}, optional
@@ -75,13 +67,12 @@ def write_features(
         spec.grid(check_rate(rate))
     names, (kind, is_folder) = [file.name for file in files], _format_of(path, to, len(files))
     extractor = _Extractor(spec, rate, kind)
-    versions = [(member.version, hashlib.sha256(graph_of(member)).hexdigest()) for member in spec.members]
     with ExitStack() as stack:
         place = path or Path(stack.enter_context(tempfile.TemporaryDirectory()), "features.csv")
         targets = files_for(names, place, f".{kind}") if is_folder else {names[0]: place}
         check_targets(targets.values(), (file.path for file in files), overwrite, _is_features)
         state, folder = state_file(place, is_folder=is_folder), place if is_folder else place.parent
-        settings = f"{spec} {versions} {rate} {kind}"
+        settings = f"{spec} {spec.versions()} {rate} {kind}"
         with open_job(files, settings, state, folder=folder, jobs=jobs, scheduler=scheduler) as job:
             job.examine(channel)
             job.run(Task("Features", extractor.analyse, targets=targets, assemble=extractor.assemble))
@@ -120,7 +111,7 @@ class _Extractor:
                 part.write(rows[own].astype("<f4", copy=False).tobytes())
         return np.int64(count).tobytes()
 
-    def assemble(self, recording: Recording, counts: bytes, parts: list[Path], file: BinaryIO) -> None:
+    def assemble(self, recording: SurveyedFile, counts: bytes, parts: list[Path], file: BinaryIO) -> None:
         """Join the stretches' rows into one file, without holding them in memory as `np.savez` would."""
         names = self.spec.names()
         if self.kind == "csv":

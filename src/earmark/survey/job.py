@@ -16,7 +16,7 @@ from earmark.model import Model
 from earmark.support.console import notice, progress
 from earmark.support.files import written_whole
 from earmark.survey.journal import Journal, open_journal
-from earmark.survey.recordings import Recording, Stretch, batched, cut, examine, stamp_of
+from earmark.survey.recordings import Stretch, SurveyedFile, batched, cut, examine, stamp_of
 from earmark.survey.workers import Workers, naming
 
 Item = TypeVar("Item")
@@ -67,9 +67,9 @@ class Task:
     analyse: Callable[[Stretch, BinaryIO | None], bytes]
     whole: bool = False
     targets: Mapping[str, Path] = field(default_factory=dict)
-    assemble: Callable[[Recording, bytes, list[Path], BinaryIO], None] | None = None
+    assemble: Callable[[SurveyedFile, bytes, list[Path], BinaryIO], None] | None = None
 
-    def stretches(self, recording: Recording) -> list[Stretch]:
+    def stretches(self, recording: SurveyedFile) -> list[Stretch]:
         """Return the pieces that a recording is analysed in."""
         return [Stretch(recording)] if self.whole else cut(recording)
 
@@ -79,7 +79,7 @@ class Job:
 
     def __init__(self, files: Sequence[AudioFile], journal: Journal, workers: Workers, spool: Path) -> None:
         self.files, self.journal, self._workers, self._spool = files, journal, workers, spool
-        self.recordings: dict[str, Recording] = {}
+        self.recordings: dict[str, SurveyedFile] = {}
         self.failures: dict[str, str] = {}
 
     def examine(self, channel: int | None, model: Model | None = None) -> None:
@@ -107,7 +107,7 @@ class Job:
         here = len(self.files) == 1 and len(items) == 1
         return self._workers.map(function, batches, ordered=seconds is None, here=here)
 
-    def run(self, task: Task, recordings: Sequence[Recording] | None = None) -> None:
+    def run(self, task: Task, recordings: Sequence[SurveyedFile] | None = None) -> None:
         """Do what is left of a task, by default for every recording."""
         recordings = [*self.recordings.values()] if recordings is None else recordings
         todo = [(each, self._part(task, each)) for recording in recordings for each in self._left(task, recording)]
@@ -131,7 +131,7 @@ class Job:
                     if not left[recording.name]:
                         self._assemble(task, recording)
 
-    def found(self, task: Task, recording: Recording) -> bytes:
+    def found(self, task: Task, recording: SurveyedFile) -> bytes:
         """Return what a task found in all the stretches of a recording, end to end."""
         return b"".join(self.journal.get(self._key(task, stretch)) or b"" for stretch in task.stretches(recording))
 
@@ -150,7 +150,7 @@ class Job:
         hours = sum(recording.info.duration_s for recording in self.recordings.values()) / 3600
         return Outcome(results, len(self.recordings), hours, dict(sorted(self.failures.items())))
 
-    def _left(self, task: Task, recording: Recording) -> list[Stretch]:
+    def _left(self, task: Task, recording: SurveyedFile) -> list[Stretch]:
         """Return the stretches still to do, and write the recording's own output if that is all that remains."""
         stretches = task.stretches(recording)
         if not task.targets:
@@ -162,7 +162,7 @@ class Job:
             self._assemble(task, recording)
         return left
 
-    def _assemble(self, task: Task, recording: Recording) -> None:
+    def _assemble(self, task: Task, recording: SurveyedFile) -> None:
         parts = [part for stretch in task.stretches(recording) if (part := self._part(task, stretch))]
         # The draft lies in the spool, where a kill leaves no litter among the results.
         target, draft = task.targets[recording.name], parts[0].with_suffix(".whole")

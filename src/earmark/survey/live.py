@@ -9,8 +9,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from earmark.audio import check_rate
 from earmark.errors import AudioError, InputError, ModelError
-from earmark.features import check_rate
 from earmark.labels import Event
 from earmark.model import Detector, Model, ScoreStream
 from earmark.model.decisions import Runs

@@ -1,26 +1,20 @@
-"""Where a job's files go, and what they may replace."""
+"""Where a job's files go, and how they are put together."""
 
 import io
 import re
 import shutil
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
-from earmark.errors import InputError
 from earmark.labels.names import path_parts, without_audio_suffix
 from earmark.labels.spreadsheet import row_writer
-from earmark.support.files import PathLike, check_output
+from earmark.support.files import check_output
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 _MAX_NAME_BYTES = 240
-
-
-def as_output(output: PathLike | None) -> Path | None:
-    """Return the path to write to, or None if there is none or it is "-", for standard output."""
-    return None if output is None or str(output) == "-" else Path(output)
 
 
 def state_file(output: Path | None, *, is_folder: bool = False) -> Path | None:
@@ -69,21 +63,6 @@ def files_for(names: Sequence[str], folder: Path, suffix: str) -> dict[str, Path
     return {name: folder / (stem + suffix) for name, stem in zip(names, stems, strict=True)}
 
 
-def check_targets(
-    targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool, is_ours: Callable[[Path], bool]
-) -> None:
-    """Refuse outputs that cannot be written, are inputs, or without `overwrite` would replace another's file."""
-    sources: dict[tuple[int, int], Path] | None = None
-    for target in targets:
-        if not target.exists():
-            check_output(target)
-            continue
-        sources = {_identity(path): path for path in inputs if path.exists()} if sources is None else sources
-        check_output(target, [sources[identity]] if (identity := _identity(target)) in sources else [])
-        if not (overwrite or is_ours(target)):
-            raise InputError(f"{target}: is already there; choose another name, or replace it with --overwrite")
-
-
 def opens_with(opening: bytes, path: Path) -> bool:
     """Say whether a file begins with these bytes."""
     with path.open("rb") as file:
@@ -106,7 +85,3 @@ def append_parts(parts: Iterable[Path], file: IO[bytes]) -> None:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    return (status := path.stat()).st_dev, status.st_ino

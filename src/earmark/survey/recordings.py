@@ -20,7 +20,7 @@ _BATCHES_PER_WORKER = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class SurveyedFile:
     """A file that has been examined. `stamp` changes whenever its content can have."""
 
     name: str
@@ -43,7 +43,7 @@ class Recording:
 class Stretch:
     """Whole seconds of a recording from `start_s` up to `stop_s`, which is None for the last."""
 
-    recording: Recording
+    recording: SurveyedFile
     start_s: int = 0
     stop_s: int | None = None
 
@@ -62,13 +62,13 @@ def stamp_of(path: Path) -> bytes:
     return b"%d %d %d" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def examine(channel: int | None, file: AudioFile) -> Recording:
+def examine(channel: int | None, file: AudioFile) -> SurveyedFile:
     """Probe a file and choose its channel."""
     stamp = stamp_of(file.path)
-    return Recording(file.name, audio.probe(file.path), audio.choose_channel(file.path, channel), stamp)
+    return SurveyedFile(file.name, audio.probe(file.path), audio.choose_channel(file.path, channel), stamp)
 
 
-def cut(recording: Recording) -> list[Stretch]:
+def cut(recording: SurveyedFile) -> list[Stretch]:
     """Return equal stretches that depend on the recording alone, so that results do not depend on the workers."""
     duration_s = recording.info.duration_s
     count = math.ceil(duration_s / STRETCH_S) if recording.info.seekable else 1

@@ -10,7 +10,8 @@ from pathlib import Path
 from earmark.errors import InputError
 from earmark.labels import RecordingEvents, write_table
 from earmark.support.console import notice
-from earmark.survey.outputs import check_targets, header_line, opens_with
+from earmark.support.files import check_targets
+from earmark.survey.outputs import header_line, opens_with
 
 HEADER = ["date", "hour", "utc_offset", "event_label", "events", "seconds", "hours_recorded"]
 HOUR_S = 3600

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark.labels import IGNORE, Event
 from earmark.model.timeline import Timeline
@@ -30,7 +31,7 @@ class Frames:
 
     rows: Floats
     bounds: Ints
-    marks: Ints
+    marks: NDArray[np.uint8]
     spans: Ints
     n_classes: int
 

@@ -62,9 +62,10 @@ def fit_maxout(
     max_epochs, passes = math.ceil(MAX_EPOCHS * effort), math.ceil(MIN_EPOCH_FRAMES / len(seen))
     with progress("Training", max_epochs, "epochs at most") as advance:
         for epoch in range(1, max_epochs + 1):
-            for outcome in forward(np.concatenate([rng.permutation(seen) for _ in range(passes)])):
+            for logits, targets, counted in forward(np.concatenate([rng.permutation(seen) for _ in range(passes)])):
                 optimiser.zero_grad()
-                torch.autograd.backward(binary_cross_entropy_with_logits(*outcome, reduction="sum") / BATCH_FRAMES)
+                loss = binary_cross_entropy_with_logits(logits, targets, counted, reduction="sum")
+                torch.autograd.backward(loss / BATCH_FRAMES)
                 optimiser.step()
             with torch.no_grad():
                 f1 = _block_f1(forward(unseen))
@@ -81,9 +82,8 @@ def _block_f1(outcomes: Iterator[list[Tensor]]) -> float:
     """Approximate the paper's F1: a class is found in a block if as many frames have it as the median filter needs."""
     hits = total = 0.0
     for logits, targets, counted in outcomes:
-        for decided, real in zip(
-            ((logits > 0) * counted).split(BLOCK_FRAMES), (targets * counted).split(BLOCK_FRAMES), strict=True
-        ):
+        blocks = (torch.split(side * counted, BLOCK_FRAMES) for side in (logits > 0, targets))
+        for decided, real in zip(*blocks, strict=True):
             found, heard = decided.sum(0) >= MEDIAN_STEPS // 2, real.any(0)
             hits, total = hits + float((found & heard).sum()), total + float(found.sum() + heard.sum())
     return 2 * hits / max(total, 1)

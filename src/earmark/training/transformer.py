@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earmark.audio import check_rate
 from earmark.errors import InputError
-from earmark.features import Spec, check_rate, parse_spec
+from earmark.features import Spec, parse_spec
 from earmark.model import Source
 from earmark.model.pooling import Pooled
 from earmark.support.arrays import Floats

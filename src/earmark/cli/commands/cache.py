@@ -1,11 +1,11 @@
 """`earmark cache`."""
 
-import json
 from typing import Annotated
 
 from typer import Option
 
 from earmark.cli.options import Json
+from earmark.cli.printing import print_json
 
 
 def command(
@@ -21,4 +21,7 @@ def command(
         clear_cache()
     info = cache_info()
     size, limit = int(info["bytes"]) / 1e9, int(info["limit_bytes"]) / 1e9
-    print(json.dumps(info) if as_json else f"{info['folder']}: {info['entries']} entries, {size:.2f} of {limit:g} GB")
+    if as_json:
+        print_json(info)
+    else:
+        print(f"{info['folder']}: {info['entries']} entries, {size:.2f} of {limit:g} GB")

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from earmark.cli.options import AudioPaths, Channel, Jobs, ModelFile, Overwrite, Scheduler
-from earmark.cli.surveys import finish
+from earmark.cli.options import AudioPaths, Channel, Jobs, ModelFile, Overwrite, Scheduler, output_option
+from earmark.cli.printing import finish
 
 
 def command(
     model: ModelFile,
     audio: AudioPaths,
-    output: Annotated[Path | None, Option("--output", "-o", help="A .csv or .tsv table. Default: print.")] = None,
+    output: Annotated[Path | None, output_option("A .csv or .tsv table. Default: print.", "FILE")] = None,
     min_confidence: Annotated[
         float, Option("--min-confidence", help="From 0 to 1; a less certain clip is labelled unknown.")
     ] = 0.0,

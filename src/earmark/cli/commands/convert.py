@@ -3,27 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from earmark.cli.options import LabelColumn, Overwrite
+from earmark.cli.options import LabelColumn, LabelFormat, LabelOutput, Overwrite
+from earmark.support.console import notice
+from earmark.support.files import as_output
 
 
 def command(
     labels: Annotated[Path, Argument(metavar="LABELS", help="A label file of any format, or a folder of them.")],
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A file, or a folder for Audacity or Raven. Default: print.")
-    ] = None,
-    to: Annotated[
-        str | None,
-        Option("--to", metavar="FORMAT", help="dcase, csv, audacity or raven. Default: by the output's name."),
-    ] = None,
+    output: LabelOutput = None,
+    to: LabelFormat = None,
     label_column: LabelColumn = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Convert labels between Audacity, Raven, DCASE and CSV, or from JAMS."""
+    """Convert labels between formats.
+
+    Reads and writes Audacity, Raven, DCASE and CSV, and reads JAMS.
+    """
     from earmark.labels import convert
-    from earmark.support.console import notice
 
     events = convert(labels, output, to=to, label_column=label_column, overwrite=overwrite)
-    if output is not None:
+    if as_output(output):
         notice(f"wrote {output} (events: {len(events):,}, recordings: {len(events.durations):,})")

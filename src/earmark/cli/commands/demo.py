@@ -8,18 +8,19 @@ from typing import Annotated
 
 from typer import Argument
 
-from earmark.cli.options import Seed
+from earmark.cli.options import Effort, Seed
 
 
 def command(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put the results.")] = Path("earmark-demo"),
     seed: Seed = 0,
+    effort: Effort = 0.25,
 ) -> None:
-    """Try earmark on synthetic sounds: make them, train, detect and score."""
+    """Try it all on synthetic sounds: train, detect and score."""
     from earmark.reports.demo import demo
     from earmark.reports.terminal import print_scores
 
-    result = demo(folder, seed=seed)
+    result = demo(folder, seed=seed, effort=effort)
     print_scores(result.scores)
     print("These scores are for synthetic scenes that the detector did not train on. Real recordings are harder.")
     print(f"The audio, model and detections are in {folder}; look at {result.picture} first.")

@@ -5,22 +5,28 @@ from typing import Annotated
 
 from typer import Option
 
-from earmark.cli.options import AudioPaths, Channel, Jobs, ModelFile, Overwrite, Scheduler
-from earmark.cli.surveys import Gap, Smoothing, Threshold, finish, per_class
+from earmark.cli.options import (
+    AudioPaths,
+    Channel,
+    Gap,
+    Jobs,
+    LabelFormat,
+    LabelOutput,
+    ModelFile,
+    Overwrite,
+    Scheduler,
+    Smoothing,
+    Threshold,
+    per_class,
+)
+from earmark.cli.printing import finish
 
 
 def command(
     model: ModelFile,
     audio: AudioPaths,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A file, or a folder for Audacity or Raven. Default: print.")
-    ] = None,
-    to: Annotated[
-        str | None,
-        Option(
-            "--to", "--format", metavar="FORMAT", help="dcase, csv, audacity or raven. Default: by the output's name."
-        ),
-    ] = None,
+    output: LabelOutput = None,
+    to: LabelFormat = None,
     threshold: Threshold = None,
     smoothing: Smoothing = None,
     gap: Gap = None,
@@ -38,7 +44,10 @@ def command(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find events in files or folders. With -o, the same command continues a run that was stopped."""
+    """Find timed events in files or folders.
+
+    With -o, the same command continues a run that was stopped.
+    """
     from earmark.survey import detect
 
     outcome = detect(

@@ -1,25 +1,32 @@
 """`earmark evaluate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from earmark.cli.options import Channel, Data, Jobs, Json, LabelColumn, Labels, Rate, Seed
+from earmark.cli.options import (
+    REPORT_FOLDER,
+    Channel,
+    Data,
+    Effort,
+    Jobs,
+    Json,
+    LabelColumn,
+    Labels,
+    Rate,
+    Seed,
+    features_option,
+    model_option,
+)
+from earmark.cli.printing import print_json
 
 
 def command(
     data: Data,
-    features: Annotated[
-        list[str] | None, Option("--features", metavar="SPEC", help="Features to try. Repeat it to compare.")
-    ] = None,
-    model: Annotated[
-        list[str] | None, Option("--model", metavar="NAME", help="A model to try. Repeat it to compare.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="DIR", help="Write the report here, and resume from here.")
-    ] = None,
+    features: Annotated[list[str] | None, features_option("Features to try. Repeat it to compare.")] = None,
+    model: Annotated[list[str] | None, model_option("A model to try. Repeat it to compare.")] = None,
+    output: Annotated[Path | None, REPORT_FOLDER] = None,
     labels: Labels = None,
     label_column: LabelColumn = None,
     folds: Annotated[
@@ -34,11 +41,11 @@ def command(
     seed: Seed = 0,
     rate: Rate = None,
     channel: Channel = None,
-    effort: Annotated[float, Option("--effort", help="Scales how long a network trains.")] = 1.0,
+    effort: Effort = 1.0,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Cross-validate, and say whether one model or feature really beats another."""
+    """Cross-validate, and compare models or features."""
     from earmark.reports.experiments import evaluate, print_result
 
     result = evaluate(
@@ -58,6 +65,6 @@ def command(
         jobs=jobs,
     )
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        print_json(result.to_dict())
     else:
         print_result(result)

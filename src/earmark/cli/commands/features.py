@@ -3,26 +3,32 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
-from earmark.cli.options import AudioPaths, Channel, Jobs, Rate, Scheduler
-from earmark.cli.surveys import finish
+from earmark.cli.options import (
+    AudioPaths,
+    Channel,
+    Jobs,
+    Overwrite,
+    Rate,
+    Scheduler,
+    features_option,
+    format_option,
+    output_option,
+)
+from earmark.cli.printing import finish
 
 
 def command(
     audio: AudioPaths,
-    features: Annotated[str, Option("--features", metavar="SPEC", help="Such as logmel+apgd(order=20).")] = "logmel",
+    features: Annotated[str, features_option("Such as logmel+apgd(order=20).")] = "logmel",
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A .npz or .csv file, or a folder for many. Default: print CSV.")
+        Path | None, output_option("A .npz or .csv file, or a folder for many. Default: print CSV.")
     ] = None,
-    to: Annotated[
-        str | None, Option("--to", "--format", metavar="FORMAT", help="npz or csv, within a folder. Default: npz.")
-    ] = None,
+    to: Annotated[str | None, format_option("npz or csv, within a folder. Default: npz.")] = None,
     rate: Rate = None,
     channel: Channel = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that do not hold features.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the features of files or folders."""
     from earmark.survey import write_features

@@ -1,12 +1,12 @@
 """`earmark info`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from earmark.cli.options import Json, LabelColumn, Labels
+from earmark.cli.printing import print_json
 
 
 def command(
@@ -23,6 +23,6 @@ def command(
 
     report = info(path, labels=labels, label_column=label_column)
     if as_json:
-        print(json.dumps(report, indent=2))
+        print_json(report)
     else:
         print_info(report)

@@ -8,8 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.options import ModelFile
-from earmark.cli.surveys import Gap, Smoothing, Threshold, per_class
+from earmark.cli.options import Gap, ModelFile, Smoothing, Threshold, per_class
 
 
 def command(
@@ -24,7 +23,7 @@ def command(
     smoothing: Smoothing = None,
     gap: Gap = None,
 ) -> None:
-    """Print the start and end of each live event as a line of JSON."""
+    """Report events in live audio, as lines of JSON."""
     from earmark.survey import listen
 
     lines = listen(

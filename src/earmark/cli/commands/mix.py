@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.options import Channel, LabelColumn, Labels, Seed
+from earmark.cli.options import Channel, LabelColumn, Labels, Seed, output_option
 
 
 def command(
     clips: Annotated[Path, Argument(metavar="CLIPS", help="A subfolder of clips for each class, or a table of clips.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A new or empty folder for the scenes.")],
+    output: Annotated[Path, output_option("A new or empty folder for the scenes.", "DIR")],
     backgrounds: Annotated[
         Path | None, Option("--backgrounds", metavar="DIR", help="Recordings without the classes. Default: noise.")
     ] = None,
@@ -23,7 +23,7 @@ def command(
     label_column: LabelColumn = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier mix in the folder.")] = False,
 ) -> None:
-    """Mix clips into scenes of overlapping sounds, with timed labels."""
+    """Mix clips into overlapping scenes with timed labels."""
     from earmark.datasets import mix
 
     made = mix(

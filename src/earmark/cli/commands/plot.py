@@ -5,21 +5,19 @@ from typing import Annotated
 
 from typer import Option
 
-from earmark.cli.options import AudioFile, Channel, Duration, LabelColumn, Start
+from earmark.cli.options import AudioFile, Channel, Duration, LabelColumn, Start, features_option, output_option
 
 
 def command(
     audio: AudioFile,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The picture: .png, .svg, .pdf or .jpg.")],
+    output: Annotated[Path, output_option("The picture: .png, .svg, .pdf or .jpg.", "FILE")],
     events: Annotated[
         list[Path] | None, Option("--events", metavar="PATH", help="Labels or detections to draw; may be repeated.")
     ] = None,
     reference: Annotated[
         Path | None, Option("--reference", metavar="PATH", help="True labels, drawn above the other events.")
     ] = None,
-    features: Annotated[
-        str | None, Option("--features", metavar="SPEC", help="Features to draw, such as logmel+ins.")
-    ] = None,
+    features: Annotated[str | None, features_option("Features to draw, such as logmel+ins.")] = None,
     channel: Channel = None,
     start: Start = 0.0,
     duration: Duration = None,

@@ -1,20 +1,18 @@
 """`earmark reproduce`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.options import Channel, Data, Jobs, Json, LabelColumn, Labels, Rate, Seed
+from earmark.cli.options import REPORT_FOLDER, Channel, Data, Jobs, Json, LabelColumn, Labels, Rate, Seed
+from earmark.cli.printing import print_json
 
 
 def command(
     paper: Annotated[str, Argument(metavar="apgd|ins", help="Diment et al. 2015, or Zucatelli et al. 2023.")],
     data: Data,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="Write the report here, and resume from here.")
-    ],
+    output: Annotated[Path, REPORT_FOLDER],
     quick: Annotated[bool, Option("--quick", help="Only try the protocol, with fewer settings and less data.")] = False,
     labels: Labels = None,
     label_column: LabelColumn = None,
@@ -24,7 +22,7 @@ def command(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Make a paper's tables on any data set, and judge its claims."""
+    """Make a paper's tables on any data, and judge its claims."""
     from earmark.reports.experiments import print_result, reproduce
 
     result = reproduce(
@@ -40,6 +38,6 @@ def command(
         jobs=jobs,
     )
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        print_json(result.to_dict())
     else:
         print_result(result)

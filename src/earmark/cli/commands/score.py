@@ -1,12 +1,12 @@
 """`earmark score`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from earmark.cli.options import Json, LabelColumn
+from earmark.cli.printing import print_json
 
 
 def command(
@@ -41,6 +41,6 @@ def command(
         label_column=label_column,
     )
     if as_json:
-        print(json.dumps(report, indent=2, allow_nan=False))
+        print_json(report)
     else:
         print_scores(report)

@@ -1,12 +1,12 @@
 """`earmark stationarity`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from earmark.cli.options import AudioFile, Channel, Duration, Jobs, Json, Seed, Start
+from earmark.cli.printing import print_json
 
 
 def command(
@@ -26,26 +26,24 @@ def command(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Test whether a recording is stationary, at several time scales.
+    """Test whether a recording is stationary, scale by scale.
 
     A scale is non-stationary when its index of non-stationarity (INS) is above the threshold, which steady noise
     exceeds one time in twenty. More than 60 s is tested in equal windows of up to 60 s.
     """
     from earmark.features.ins import SCALES, stationarity_file
     from earmark.reports.stationarity import plot_stationarity, print_stationarity, stationarity_report
-    from earmark.support.files import check_output
 
     if plot is not None:
         from earmark.reports.figures import check_picture
 
-        check_picture(plot)
-        check_output(plot, [audio])
+        check_picture(plot, [audio])
     chosen = SCALES if scales is None else scales.replace(",", " ").split()
     windows = stationarity_file(
         audio, chosen, surrogates, seed, start=start, duration=duration, channel=channel, jobs=jobs
     )
     if as_json:
-        print(json.dumps(stationarity_report(windows), indent=2))
+        print_json(stationarity_report(windows))
     else:
         print_stationarity(windows)
     if plot is not None:

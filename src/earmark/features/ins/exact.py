@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark import audio
+from earmark.audio import as_mono, probe, read_blocks, sample_span
 from earmark.errors import InputError
 from earmark.features.ins.surrogates import Spectrum, phasors, random_phases
 from earmark.features.ins.theta import SCALES, THETA_FLOOR, Theta, index, require_room
@@ -93,14 +93,14 @@ def stationarity(
     >>> stationarity(swelling, scales=[0.01, 0.1]).verdicts
     ['non-stationary', 'non-stationary']
     """
-    mono = audio.as_mono(samples)
+    mono = as_mono(samples)
     test = _Test(len(mono), scales, surrogates, seed, jobs, "samples")
     with progress("Testing", surrogates + 1, "signals") as advance:
         return test.run(mono, advance)
 
 
 def stationarity_file(
-    path: PathLike,
+    audio: PathLike,
     scales: ArrayLike = SCALES,
     surrogates: int = 50,
     seed: int = 0,
@@ -115,20 +115,15 @@ def stationarity_file(
     Up to 60 s is tested whole. More is cut into the fewest equal windows of up to 60 s, since INS can only be compared
     between signals of one length, and one window is in memory at a time.
     """
-    info = audio.probe(path)
+    info = probe(audio)
     rate = info.sample_rate
-    if not 0 <= start < info.duration_s:
-        raise InputError(f"{path}: cannot start at {start:g} s, because it runs from 0 to {info.duration_s:g} s")
-    if duration is not None and not duration > 0:
-        raise InputError(f"{path}: the duration must be more than 0 s, not {duration:g} s")
-    first = to_samples(start, rate)
-    stop = min(info.n_samples, first + to_samples(min(duration or np.inf, info.duration_s), rate))
+    first, stop = sample_span(audio, info.n_samples, rate, start, duration)
     n_windows = max(1, math.ceil((stop - first) / min(to_samples(WINDOW_S, rate), MAX_SAMPLES)))
     length = (stop - first) // n_windows
-    test = _Test(length, scales, surrogates, seed, jobs, str(path))
+    test = _Test(length, scales, surrogates, seed, jobs, str(audio))
     stop = first + n_windows * length
     starts = range(first, stop, length)
-    blocks = audio.read_blocks(path, channel=channel, start=first, stop=stop)
+    blocks = read_blocks(audio, channel=channel, start=first, stop=stop)
     with progress("Testing", n_windows * (surrogates + 1), "signals") as advance:
         return [
             StationarityWindow(**vars(test.run(samples, advance)), start_s=at / rate, end_s=(at + length) / rate)

@@ -40,7 +40,7 @@ class Layout:
     def of(cls, frontend: Frontend) -> "Layout":
         """Sort a frontend's columns."""
         rate, grid = frontend.sample_rate, frontend.grid
-        mel, quick, slow, quick_reach_s = slice(0, 0), [], [], 0.0
+        mel, quick, slow, quick_reach_s = slice(0, 0), list[int](), list[int](), 0.0
         for member, span in zip(frontend.spec.members, frontend.spec.spans(), strict=True):
             own = member.grid(rate)
             reach_s = (reach_samples(Spec((member,)), rate) + (own != grid) * own.hop_samples / 2) / rate

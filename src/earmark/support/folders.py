@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from earmark.audio import is_litter
 from earmark.errors import InputError
-from earmark.support.files import check_output
+from earmark.support.files import DRAFT_PREFIX, check_output
+from earmark.support.searching import is_litter
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def filled_whole(folder: Path, maker: str, *, overwrite: bool) -> Iterator[Path]
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as name:
             yield (draft := Path(name))
             (draft / contents.name).write_text("\n".join(json.dumps(each) for each in _files(draft)), "ascii")
             for each in old:

@@ -1,4 +1,4 @@
-"""A file or an array, as the one kind of thing that models listen to."""
+"""A file or an array, as the one kind of thing that models and plots listen to."""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark import audio
+from earmark.audio.channels import as_mono
+from earmark.audio.limits import check_rate
+from earmark.audio.probing import probe
+from earmark.audio.reading import choose_channel, read_blocks
 from earmark.errors import InputError
-from earmark.features import check_rate
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike
 
@@ -20,19 +22,19 @@ class Source:
     """Mono audio that can be read more than once, from any sample. `name` is empty for an array."""
 
     def __init__(self, sound: PathLike | ArrayLike, sample_rate: int | None = None, channel: int | None = None) -> None:
-        self.path = Path(sound) if isinstance(sound, str | os.PathLike) else None
-        if self.path is None:
+        self.path: Path | None = None
+        if isinstance(sound, str | os.PathLike):
+            if sample_rate is not None:
+                raise InputError(f"{sound}: a file states its own sample rate, so do not give one")
+            self.path, info = Path(sound), probe(sound)
+            self.name, self.sample_rate, self.n_samples = self.path.name, info.sample_rate, info.n_samples
+            self.channel = choose_channel(sound, channel)
+        else:
             if channel is not None:
                 raise InputError("channel applies to files; give one column of the array instead")
             self.name, self.sample_rate, self.channel = "", check_rate(sample_rate), 0
-            self.samples = audio.as_mono(np.asarray(sound))
+            self.samples = as_mono(sound)
             self.n_samples = len(self.samples)
-        else:
-            if sample_rate is not None:
-                raise InputError(f"{self.path}: a file states its own sample rate, so do not give one")
-            info = audio.probe(self.path)
-            self.name, self.sample_rate, self.n_samples = self.path.name, info.sample_rate, info.n_samples
-            self.channel = audio.choose_channel(self.path, channel)
 
     @property
     def duration_s(self) -> float:
@@ -42,7 +44,7 @@ class Source:
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Floats]:
         """Yield the samples from `start` up to `stop`."""
         if self.path is not None:
-            return audio.read_blocks(self.path, channel=self.channel, start=start, stop=stop)
+            return read_blocks(self.path, channel=self.channel, start=start, stop=stop)
         samples = self.samples[start:stop]
         return (samples[first : first + _BLOCK_SAMPLES] for first in range(0, len(samples), _BLOCK_SAMPLES))
 

@@ -1,0 +1,83 @@
+"""The names that `earmark` offers, and their agreement with the commands."""
+
+import ast
+import inspect
+import pkgutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+import earmark
+from earmark.cli import COMMANDS, app, commands
+
+FUNCTIONS = {"features": "write_features", "stationarity": "stationarity_file", "cache": "cache_info"}
+# What a command does by calling a second function, and what only an array needs.
+ONLY_IN_THE_COMMAND = {"train": {"output"}, "stationarity": {"plot"}, "cache": {"clear"}}
+ONLY_IN_PYTHON = {"plot": {"sample_rate"}}
+# The command's None stands for the library's list, which it cannot import without NumPy.
+OTHER_DEFAULTS = {"stationarity": {"scales"}}
+HELP = """
+import sys
+from earmark.cli import main
+try:
+    main(["--help"])
+finally:
+    print(*sys.modules, file=sys.stderr)
+"""
+
+
+@pytest.mark.parametrize("name", earmark._HOMES)
+def test_a_public_name_resolves_and_is_documented(name):
+    thing = getattr(earmark, name)
+    assert thing.__name__ == name
+    assert thing.__doc__
+    assert not thing.__doc__.startswith(f"{name}(")  # which is what a dataclass makes up
+    assert f"`{name}" in (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+
+
+def test_type_checkers_see_the_names_that_are_loaded_lazily():
+    block = next(node for node in ast.parse(inspect.getsource(earmark)).body if isinstance(node, ast.If))
+    declared = {alias.asname: node.module.removeprefix("earmark.") for node in block.body for alias in node.names}
+    assert declared == earmark._HOMES
+
+
+def test_every_listed_name_can_be_fetched_without_the_extras(monkeypatch):
+    monkeypatch.delitem(sys.modules, "earmark.training.transformer", raising=False)
+    monkeypatch.setitem(sys.modules, "sklearn.base", None)
+    assert "train" in dict(inspect.getmembers(earmark))  # as help(earmark) does
+    with pytest.raises(earmark.EarmarkError, match="pip install"):
+        _ = earmark.FeatureTransformer
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_has_the_options_and_defaults_of_its_function(name):
+    python = inspect.signature(getattr(earmark, FUNCTIONS.get(name, name))).parameters
+    command = get_command(app).commands[name]
+    shell = {each.name: each for each in command.params if each.name != "as_json"}
+    assert shell.keys() - python.keys() == ONLY_IN_THE_COMMAND.get(name, set())
+    assert python.keys() - shell.keys() == ONLY_IN_PYTHON.get(name, set())
+    for key in shell.keys() & python.keys() - OTHER_DEFAULTS.get(name, set()):
+        option = shell[key]
+        assert option.param_type_name == "argument" or option.opts[0] == "--" + key.replace("_", "-")
+        if not option.required:
+            assert (str(option.default) if isinstance(option.default, Path) else option.default) == python[key].default
+
+
+def test_an_option_is_spelt_alike_in_every_command():
+    spellings = {}
+    for command in get_command(app).commands.values():
+        for option in (each for each in command.params if each.param_type_name == "option"):
+            assert spellings.setdefault(option.name, option.opts) == option.opts
+
+
+def test_help_lists_every_command_with_its_whole_summary_and_loads_no_numerical_library():
+    done = subprocess.run([sys.executable, "-c", HELP], capture_output=True, text=True, check=True)
+    listed = [line.split(maxsplit=1) for line in done.stdout.partition("Commands:\n")[2].splitlines()]
+    assert listed == [[name, getattr(commands, name).command.__doc__.splitlines()[0]] for name in COMMANDS]
+    assert set(COMMANDS) == {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    assert {"numpy", "scipy", "numba", "matplotlib", "torch", "onnxruntime", "soundfile"}.isdisjoint(
+        done.stderr.split()
+    )
