@@ -34,7 +34,10 @@ def save_media(tmp_path):
     def save_media(name, samples, codec="aac", rate=16_000, **options):
         layout = "mono" if samples.shape[1] == 1 else "stereo"
         with av.open(str(tmp_path / name), "w", options=options) as container:
-            stream = container.add_stream(codec, rate=rate, layout=layout)
+            # FFmpeg's default AAC coder can loop for ever on channels in exactly opposite phase.
+            stream = container.add_stream(
+                codec, rate=rate, layout=layout, options={"aac_coder": "twoloop"} if codec == "aac" else {}
+            )
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples.T), format="fltp", layout=layout)
             frame.sample_rate, frame.pts = rate, 0
             container.mux([*stream.encode(frame), *stream.encode(None)])

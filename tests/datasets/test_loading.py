@@ -89,7 +89,7 @@ def test_corrected_detections_train(folder, format, place):
     root = folder({"data/a/x.wav": 1, "data/b/x.wav": 1, "data/b/x.flac": 1, "data/q.wav": 1})
     names = ["a/x.wav", "b/x.flac", "b/x.wav", "q.wav"]
     results = [RecordingEvents(name, 1, [Event(0.1, 0.2, "dog", 0.9)] * (name != "q.wav")) for name in names]
-    EventWriter(root / "data/events.tsv", names).write(results)
+    EventWriter(root / "data/events.tsv", names, detections=True).write(results)
     EventWriter(root / place, names, format=format).write(results)
     (corrected,) = (root / place / "b").glob("x.wav.*txt")
     corrected.write_text(corrected.read_text().replace("dog", "cat"))

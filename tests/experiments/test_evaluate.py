@@ -148,3 +148,19 @@ def test_labels_stay_text_in_the_terminal_and_markdown(tmp_path, run):
     markdown = (tmp_path / "out/results.md").read_text()
     assert r"| \[red\]a\|b | 4 |" in markdown
     assert r"| \<i\>c_d | 4 |" in markdown
+
+
+@pytest.mark.parametrize("name", ["results.md", "report.html"])
+def test_a_users_own_results_are_not_replaced(tmp_path, run, name):
+    write_clips(tmp_path / "data")
+    (tmp_path / name).write_text("mine")
+    outcome = run("evaluate", tmp_path / "data", "-o", tmp_path)
+    assert (outcome.status, (tmp_path / name).read_text()) == (2, "mine")
+    assert "is not an earlier result" in outcome.err
+
+
+def test_settings_may_be_numpy_numbers(tmp_path):
+    write_clips(tmp_path / "data")
+    numbers = {"seed": np.int64(1), "rate": np.float32(RATE), "channel": np.int8(1), "effort": np.float32(1)}
+    assert evaluate(tmp_path / "data", output=tmp_path / "out", **SVM, **numbers).to_dict()["candidates"]
+    assert runner.train(tmp_path / "data", model="svm", jobs=1, **numbers).to_bytes()

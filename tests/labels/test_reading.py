@@ -227,3 +227,27 @@ def test_real_readings(shared):
         read_events(labels / "dcase/weak.tsv")
     with pytest.raises(LabelError, match=r"line 2: .* several labels and no times"):
         read_clips(labels / "dcase/weak.tsv")
+
+
+@pytest.mark.parametrize(
+    ("unit", "onset"),
+    [("min", "1:30"), ("min", "1.5"), ("ms", "90 s"), ("ms", "0:01:30"), ("mm:ss", "1:30"), ("hh:mm:ss", "00:01:30")],
+)
+def test_a_time_that_states_its_unit_is_not_scaled_again(saved, unit, onset):
+    assert read_events(saved(f"Start ({unit}),end,label\n{onset},100,dog\n")) == [Event(90, 100, "dog")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Start (mm:ss),end,label\n1.30,100,dog\n", "line 2: '1.30' is not a time as"),
+        ("Start (mm:ss),end,label\n0,1,dog\n130,200,dog\n", "line 3: '130' is not a time as"),
+        ("start,End (mm:ss),label\n1,25:30:00,dog\n", "line 2: '25:30:00' is not a time as"),
+        ("start,End (hh:mm:ss),label\n1,1:30,dog\n", "line 2: '1:30' is not a time as"),
+        (RAVEN + "Annotation\tBird\n1\tS\t1\t0\t1\t0\t9\t\twren\n", "empty, and 'Bird' is not"),
+        ("start,end,Common Name,Class\n0,1,Wren,Aves\n", "'Class' and 'Common Name' could both hold the label"),
+    ],
+)
+def test_columns_that_could_be_misread(saved, text, message):
+    with pytest.raises(LabelError, match=message):
+        read_events(saved(text))

@@ -115,20 +115,40 @@ def test_names_never_steer_a_path(tmp_path):
 
 
 def detect(path, **options):
-    return EventWriter(path, ["a.wav"], **options).write([RecordingEvents("a.wav", 9, [Event(1, 2, "dog", 0.5)])])
+    writer = EventWriter(path, ["a.wav"], detections=True, **options)
+    return writer.write([RecordingEvents("a.wav", 9, [Event(1, 2, "dog", 0.5)])])
 
 
 def test_only_our_own_unedited_detections_are_replaced_unasked(tmp_path):
     table = tmp_path / "events.tsv"
     assert detect(table) == detect(tmp_path / "events.csv") == detect(table) == 1
     later = table.stat().st_mtime + 60
-    os.utime(table, (later, later))
+    os.utime(table, (later, later))  # as copying does
+    assert detect(table) == 1
+    table.write_text(table.read_text().replace("dog", "cat"))
+    os.utime(table, (0, 0))
     for path in (table, tmp_path / "events.csv"):
         with pytest.raises(InputError, match="--overwrite"):
             detect(path)
     assert detect(table, overwrite=True) == 1
     with pytest.raises(InputError, match="is also an input"):
         detect(table, overwrite=True, inputs=[table])
+
+
+def test_a_table_converted_from_corrections_is_not_taken_for_detections(tmp_path):
+    detect(table := tmp_path / "events.tsv")
+    write_events(Events([Event(1, 3, "dog", 0.5, "a.wav")], {"a.wav": 9}), table, overwrite=True)
+    with pytest.raises(InputError, match="--overwrite"):
+        detect(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "format"), [("results", None), ("results", "csv"), ("x.xlsx", "csv"), ("x.html", None)]
+)
+def test_a_table_is_not_written_under_a_name_that_promises_something_else(tmp_path, name, format):
+    with pytest.raises(InputError, match=r"\.tsv"):
+        detect(tmp_path / name, format=format)
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -144,7 +164,7 @@ def test_a_users_file_is_kept(tmp_path, own, output, format):
 
 def test_stale_durations_go_with_their_table(tmp_path):
     detect(tmp_path / "events.tsv")
-    write_events([Event(1, 2, "cat", filename="b.wav")], tmp_path / "events.tsv")
+    write_events([Event(1, 2, "cat", filename="b.wav")], tmp_path / "events.tsv", overwrite=True)
     assert read_events(tmp_path / "events.tsv").durations == {"b.wav": None}
 
 

@@ -119,3 +119,16 @@ def test_desed(shared, tmp_path):
     report = score(folder / "validation.tsv", [], durations=folder / "validation_durations.tsv", scores=tmp_path)
     # The first two are the DESED authors' figures, and the last is psds_eval 0.5.3's.
     assert report["psds"] == pytest.approx({"psds1": 0.334, "psds2": 0.533, "psds2_paper": 0.5281}, abs=0.0005)
+
+
+def test_frame_scores_as_a_spreadsheet_saves_them(tmp_path):
+    truth, table = Events([Event(1, 2, "a", filename="x")], {"x": 3}), tmp_path / "x.tsv"
+    for text in (
+        "onset\toffset\ta\n0\t1\t0\n1\t2\t1\n2\t3\t0\n",
+        '\n"a"\t"offset"\t"onset"\t\n"0"\t"1"\t"0"\t\n\n1\t2\t1\t\n0\t3\t2\t\n\t\t\t\n',
+    ):
+        table.write_text(text)
+        assert score(truth, truth, scores=tmp_path)["psds"]["psds1"] == pytest.approx(1)
+    (tmp_path / "w.tsv").touch()
+    with pytest.raises(InputError, match=r"w\.tsv: is not a table of frame scores"):
+        score(truth, truth, scores=tmp_path, durations={"w": 3, "x": 3})

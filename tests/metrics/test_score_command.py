@@ -124,3 +124,15 @@ def test_a_piped_table_is_whole_and_plain(capsys):
     assert "x" * 300 + ":smile:\\x1b[2J  0.500" in out
     assert "[b]Name" in out
     assert "[red]Title" in out
+
+
+@pytest.mark.parametrize("columns", [("Bird", "Bird"), ("Bird", "label"), ("label", "Bird")])
+def test_the_label_column_serves_whichever_side_has_it(save, columns):
+    sides = [save(f"{n}.csv", f"start,end,{column}\n1,2,owl\n") for n, column in enumerate(columns)]
+    assert outcome(score(*sides, label_column="Bird")) == (1, 0, 0)
+    with pytest.raises(InputError, match="none is the label column 'Brid'"):
+        score(*sides, label_column="Brid")
+
+
+def test_clip_labels_may_be_numbers():
+    assert score({"a": 0, "b": np.int64(1)}, {"a": "0", "b": 0})["accuracy"] == 0.5

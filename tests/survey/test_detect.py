@@ -6,13 +6,14 @@ import pytest
 from survey.tones import RATE, contents, make_classifier, make_detector, random_tones, record, sound
 
 from earmark.audio import read, write_audio
+from earmark.datasets import load_dataset
 from earmark.errors import InputError
-from earmark.labels import read_events
+from earmark.labels import Event, read_events
 from earmark.labels.spreadsheet import unescaped
 from earmark.metrics import score
 from earmark.model import Source, load
 from earmark.reports.activity import plot_activity
-from earmark.survey import clips, detect
+from earmark.survey import classify, clips, detect, write_features
 
 
 def table(path, delimiter=","):
@@ -41,7 +42,7 @@ def test_stretches_give_the_events_of_the_whole(tmp_path, options, rate):
 
 def test_table_has_clock_times_and_every_recording(run, tmp_path, model, site):
     assert run("detect", model, site, "-o", tmp_path / "out" / "events.tsv").status == 0
-    assert set(contents(tmp_path / "out")) == {"events.tsv", "events.durations.tsv"}
+    assert set(contents(tmp_path / "out")) == {"events.tsv", "events.durations.tsv", ".events.tsv.detected"}
     rows = table(tmp_path / "out" / "events.tsv", "\t")
     assert rows[0]["onset_clock"] == f"2024-05-01T23:59:{50 + float(rows[0]['onset']):06.3f}"
     assert (rows[-1]["filename"], rows[-1]["onset_clock"]) == ("short.wav", "")
@@ -139,7 +140,12 @@ def test_nothing_is_written_without_an_output(run, model, site, monkeypatch):
 
 def test_frame_scores_tile_the_recording_and_give_psds(tmp_path, model, site):
     events = detect(model, site, scores=tmp_path / "scores").results
-    assert set(contents(tmp_path / "scores")) == {"20240501_235950.tsv", "north/a.tsv", "quiet.tsv", "short.tsv"}
+    assert set(contents(tmp_path / "scores")) - {".earmark-output.tsv"} == {
+        "20240501_235950.tsv",
+        "north/a.tsv",
+        "quiet.tsv",
+        "short.tsv",
+    }
     path = tmp_path / "scores" / "20240501_235950.tsv"
     assert path.read_text().startswith("onset\toffset\tlow\thigh\n0.000000\t")
     values = np.loadtxt(path, skiprows=1)
@@ -198,7 +204,7 @@ def test_clips_are_the_best_and_the_most_doubtful(tmp_path, model, monkeypatch):
 
     # The clips lie in the folder that is searched, yet are neither analysed nor left over from the earlier run.
     assert detect(model, tmp_path, clips=tmp_path / "clips", threshold=1).n_recordings == len(levels)
-    assert set(contents(tmp_path / "clips")) == {"index.csv"}
+    assert set(contents(tmp_path / "clips")) == {"index.csv", ".earmark-output.csv", ".earmark-output.wav"}
     with pytest.raises(InputError, match="a folder of its own"):
         detect(model, tmp_path, clips=tmp_path)
 
@@ -217,3 +223,24 @@ def test_class_names_stay_text(run, tmp_path, classes):
         ["deep", "out", "clips", "best-01.wav"]
     ] * 2
     assert {unescaped(row["event_label"]) for row in table(out / "e.csv")} == set(classes)
+
+
+def test_what_detect_and_classify_return_can_be_scored(tmp_path, model):
+    path = record(tmp_path / "a.wav", 3, [(1, 2, "low")])
+    assert score([Event(1, 2, "low", filename="a.wav")], detect(model, path))["event"]["micro"]["f1"] == 1
+    guesses = classify(make_classifier(), path)
+    for estimate in (guesses, guesses.results):
+        assert score({"a.wav": guesses.results["a.wav"].label}, estimate)["accuracy"] == 1
+    with pytest.raises(InputError, match="written to an output"):
+        score([], detect(model, path, tmp_path / "events.tsv"))
+
+
+def test_outputs_among_the_recordings_are_not_taken_for_audio_or_labels(tmp_path, model):
+    record(tmp_path / "a.wav", 3, [(1, 2, "low")])
+    (tmp_path / "a.txt").write_text("1\t2\tlow\n")
+    detect(model, tmp_path, tmp_path / "events.tsv", summary=True, clips=tmp_path / "check", scores=tmp_path / "scores")
+    write_features(tmp_path, tmp_path / "features", to="csv", rate=8000.0)
+    dataset = load_dataset(tmp_path)
+    assert (dataset.events, dataset.left_out) == ([Event(1, 2, "low", filename="a.wav")], ())
+    assert score(tmp_path, tmp_path / "events.tsv", scores=tmp_path / "scores")["psds"]["psds1"] > 0.9
+    assert detect(model, tmp_path).n_recordings == detect(model, tmp_path / "check").n_recordings == 1

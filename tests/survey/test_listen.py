@@ -139,3 +139,8 @@ def test_a_missing_microphone_or_library_is_one_line(model, microphone, monkeypa
 def test_refusals(make, source, rate, message):
     with pytest.raises(InputError, match=message):
         list(listen(make(), source, rate=rate))
+
+
+def test_the_rate_may_be_a_float(model):
+    lines = listen(model, Pipe(pcm(sound(3, [(1, 2, "low")]))), rate=float(RATE))
+    assert [line["type"] for line in lines] == ["start", "end"]

@@ -3,30 +3,32 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
+from statistics import median
 
 from earmark.audio import find_audio, probe
 from earmark.datasets.dataset import Dataset, Recording
 from earmark.errors import InputError, LabelError
-from earmark.labels import Clip, Events, match_names, merge_spellings, read_clips
-from earmark.labels.audacity import is_track
-from earmark.labels.clips import clip_table
-from earmark.labels.names import is_audio_name, path_parts, without_audio_suffix, without_label_ending
-from earmark.labels.reading import Sheet, joined, label_files, sheets_of
-from earmark.labels.tables import find_table
-from earmark.labels.text import NotLabelsError, fault, quoted, read_text
+from earmark.labels import IGNORE, Clip, Events, match_names, read_clips
+from earmark.labels.class_folders import check_no_unread_labels, folder_labels
+from earmark.labels.finding import find_labels, lists_clips
+from earmark.labels.names import (
+    extra_folder,
+    is_audio_name,
+    is_kind,
+    path_parts,
+    without_audio_suffix,
+    without_label_ending,
+)
+from earmark.labels.reading import Sheet, joined, sheets_of
+from earmark.labels.text import fault, quoted
 from earmark.support.console import listed, notice
 from earmark.support.files import PathLike
 
-_USUAL_TABLES = {"events.tsv", "events.csv", "clips.csv", "clips.tsv", "esc50.csv", "urbansound8k.csv"}
+_USUAL_CLIP_S = 30.0
 _NO_LABELS = "has no labels"
 
 Audio = dict[str, Path]
-
-
-class UnlabelledError(InputError):
-    """A folder in which no labels were found."""
 
 
 class UnmatchedError(LabelError):
@@ -80,17 +82,17 @@ def load_dataset(
     audio = _audio_in(data if is_audio_name(data.name) else root)
 
     source = root if labels is None else Path(labels)
-    files = _files_for(source, audio, label_column) if source.is_dir() else [source]
-    tables = [file for file in files if _lists_clips(file, label_column)]
+    files = find_labels(source, audio, label_column, named=labels is not None) if source.is_dir() else [source]
+    tables = [file for file in files if lists_clips(file, label_column)]
     if tables and len(files) > 1:
         other = next(file for file in files if file != tables[0])
         raise InputError(f"{data}: both {tables[0]} and {other} could be its labels; name one with --labels")
     if tables:
-        dataset = _clips(tables[0], audio, label_column, foreground_only)
+        dataset = _without_ignored(_clips(tables[0], root, audio, label_column, foreground_only))
     elif files or labels is not None:
-        dataset = _timed(files, source, audio, label_column)
+        dataset = _timed(files, source, root, audio, label_column)
     else:
-        dataset = _class_folders(data, audio)
+        dataset = _without_ignored(_class_folders(data, audio))
 
     if not dataset.recordings:
         raise InputError(f"{data}: no recording has labels")
@@ -107,53 +109,7 @@ def _audio_in(path: Path) -> Audio:
         return {}  # A table may point outside its folder; if it does not, its first row is the better message.
 
 
-def _files_for(folder: Path, audio: Audio, label_column: str | None) -> list[Path]:
-    """Return the usual tables and the files named after recordings; failing those, any that hold labels."""
-    stems = {without_audio_suffix(path.name).lower() for path in audio.values()}
-    files = label_files(folder)
-    expected = {
-        file
-        for file in files
-        if file.name.lower() in _USUAL_TABLES or without_audio_suffix(without_label_ending(file.name)).lower() in stems
-    }
-    others = [file for file in files if file not in expected and _holds_labels(file, label_column, strict=not expected)]
-    if not expected:
-        return others
-    # A Raven table may span recordings under any name, and a track whose audio is missing should be reported.
-    tracks = {file for file in others if file.suffix.lower() == ".txt"}
-    if any(_lists_clips(file, label_column) for file in expected if file.name.lower() in _USUAL_TABLES):
-        tracks = set()
-    if unused := [file.name for file in others if file not in tracks]:
-        notice(f"{folder}: not using {listed(unused)}; name a table with --labels to use it")
-    return sorted(expected | tracks)
-
-
-def _holds_labels(file: Path, label_column: str | None, *, strict: bool) -> bool:
-    """Tell labels from the notes, licences, recorder logs and models' outputs that lie among recordings."""
-    if file.suffix.lower() == ".jams":
-        return True
-    try:
-        table = find_table(file, text := read_text(file), label_column)
-        if table is None:
-            return is_track(file, text) or _lists_clips(file, label_column)
-    except NotLabelsError:
-        return False
-    except LabelError as error:
-        if strict:
-            raise
-        notice(f"not read as labels: {error}")
-        return False
-    if table.has("confidence") and not table.has("selection"):
-        notice(f"{file}: not used, as it looks like a model's output; name it with --labels to use it")
-        return False
-    return table.has("onset") or _lists_clips(file, label_column)
-
-
-def _lists_clips(file: Path, label_column: str | None) -> bool:
-    return clip_table(file, label_column) is not None
-
-
-def _locate(names: Iterable[str], folder: Path, source: Path, audio: Audio) -> dict[str, str]:
+def _locate(names: Iterable[str], folder: Path, source: Path, root: Path, audio: Audio) -> dict[str, str]:
     """Return each name's key in `audio`, which gains the recordings that are named by a path out of `folder`."""
     names = list(names)
     keys = {path.resolve(): name for name, path in audio.items()} if any(map(_leaves_folder, names)) else {}
@@ -164,11 +120,28 @@ def _locate(names: Iterable[str], folder: Path, source: Path, audio: Audio) -> d
             direct[name] = keys.setdefault(path.resolve(), name.replace("\\", "/"))
             audio.setdefault(direct[name], path)
     try:
-        return direct | match_names(
-            (name for name in names if name not in direct), sorted(audio.keys() - direct.values())
-        )
+        found = match_names((name for name in names if name not in direct), sorted(audio.keys() - direct.values()))
     except LabelError as error:
         raise fault(source, None, str(error)) from error
+    _check_folders(found, source, root, audio)
+    return direct | found
+
+
+def _check_folders(found: dict[str, str], source: Path, root: Path, audio: Audio) -> None:
+    """Refuse north/a.wav for south/a.wav. Folders get renamed, so it takes a sign that north is another place."""
+    extra = {name: folder for name, key in found.items() if (folder := extra_folder(name, key))}
+    if not extra:
+        return
+    here = next((each for each in [root.resolve(), *root.resolve().parents] if not is_kind(each.name)), root)
+    neighbours = {each.name.lower(): each for each in here.parent.glob("*/")}
+    spans_folders = here.name.lower() in extra.values()
+    for name, folder in extra.items():
+        namesake = (
+            folder in neighbours and (neighbours[folder] / root.resolve().relative_to(here) / found[name]).exists()
+        )
+        if folder != here.name.lower() and (spans_folders or namesake):
+            cause = f"labels {name}, which seems to be another recording than {audio[found[name]]}"
+            raise fault(source, None, f"{cause}; give the folder that holds them both, or labels for this one alone")
 
 
 def _leaves_folder(name: str) -> bool:
@@ -181,10 +154,10 @@ def _missing(source: Path, line: int | None, names: list[str], some_found: bool)
     return fault(source, line, cause, LabelError if some_found else UnmatchedError)
 
 
-def _timed(files: list[Path], source: Path, audio: Audio, label_column: str | None) -> Dataset:
+def _timed(files: list[Path], source: Path, root: Path, audio: Audio, label_column: str | None) -> Dataset:
     folder = source if source.is_dir() else source.parent
     sheets = [sheet for file in files for sheet in sheets_of(file, folder, label_column)]
-    found = _locate((sheet.name for sheet in sheets), folder, source, audio)
+    found = _locate((sheet.name for sheet in sheets), folder, source, root, audio)
     if len(sheets) == len(audio) == 1 and not source.is_dir() and _named_by_file(sheets[0]):
         found = {sheets[0].name: next(iter(audio))}
     lost = [sheet for sheet in sheets if sheet.name not in found]
@@ -219,9 +192,9 @@ def _timed_recordings(events: Events, audio: Audio) -> Iterable[Recording]:
         yield replace(recording, events=tuple(sorted(inside)))
 
 
-def _clips(table: Path, audio: Audio, label_column: str | None, foreground_only: bool) -> Dataset:
+def _clips(table: Path, root: Path, audio: Audio, label_column: str | None, foreground_only: bool) -> Dataset:
     clips = read_clips(table, label_column=label_column)
-    found = _locate((clip.filename for clip in clips), table.parent, table, audio)
+    found = _locate((clip.filename for clip in clips), table.parent, table, root, audio)
     background = {found.get(clip.filename) for clip in clips if foreground_only and not clip.foreground}
     clips = [clip for clip in clips if clip.foreground or not foreground_only]
     if lost := [clip for clip in clips if clip.filename not in found]:
@@ -243,19 +216,16 @@ def _clips(table: Path, audio: Audio, label_column: str | None, foreground_only:
 def _class_folders(data: Path, audio: Audio) -> Dataset:
     if not audio:
         raise InputError(f"{data}: holds no audio files")
-    folders = {name: path_parts(name)[:-1] for name in audio}
-    # Classes begin below any folder that wraps them all.
-    levels = zip(*filter(None, folders.values()), strict=False)
-    depth = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
-    labels = {name: parts[depth] for name, parts in folders.items() if len(parts) > depth}
-    if len(set(labels.values())) < 2:
-        raise UnlabelledError(
-            f"{data}: no labels found; add an events.tsv, a label file for each recording, a clips.csv"
-            " or a subfolder for each class, or name them with --labels"
-        )
-    classes = merge_spellings(labels.values(), source=data)
-    recordings = (replace(_recording(name, audio[name]), label=classes[label]) for name, label in labels.items())
-    return Dataset("classify", tuple(recordings), tuple((name, _NO_LABELS) for name in audio if name not in labels))
+    labels = folder_labels(data, audio)
+    recordings = tuple(replace(_recording(name, audio[name]), label=label) for name, label in labels.items())
+    check_no_unread_labels(data, audio, clip_like=median(each.duration_s for each in recordings) <= _USUAL_CLIP_S)
+    return Dataset("classify", recordings, tuple((name, _NO_LABELS) for name in audio if name not in labels))
+
+
+def _without_ignored(clips: Dataset) -> Dataset:
+    ignored = tuple((each.name, f"is labelled {IGNORE}") for each in clips.recordings if each.label == IGNORE)
+    kept = tuple(each for each in clips.recordings if each.label != IGNORE)
+    return replace(clips, recordings=kept, left_out=clips.left_out + ignored)
 
 
 def _recording(name: str, path: Path, group: str | None = None, fold: str | None = None) -> Recording:

@@ -17,7 +17,7 @@ from earmark.datasets.pools import Pool, make_pools
 from earmark.datasets.scenes import LONGEST_SHARE, Mixer, Sound
 from earmark.errors import InputError
 from earmark.labels import BACKGROUND, IGNORE, write_events, write_table
-from earmark.support.arrays import to_samples
+from earmark.support.arrays import check_seed, to_samples
 from earmark.support.console import listed, notice, progress
 from earmark.support.files import PathLike
 from earmark.support.folders import filled_whole
@@ -96,6 +96,7 @@ def mix(
     if not 1 <= duration <= MAX_SCENE_SAMPLES / rate:
         raise InputError(f"a scene at {rate} Hz lasts from 1 to {MAX_SCENE_SAMPLES // rate:,} s, not {duration:g} s")
     beds = [each for each in dataset.recordings if each.label == BACKGROUND] + _backgrounds(backgrounds)
+    seed = check_seed(seed)
     mixer = Mixer(to_samples(duration, rate), rate, channel, np.random.default_rng(seed))
 
     with filled_whole(Path(output), "mix", overwrite=overwrite) as draft:

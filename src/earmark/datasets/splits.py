@@ -6,6 +6,7 @@ import numpy as np
 
 from earmark.datasets.dataset import Dataset
 from earmark.errors import InputError
+from earmark.support.arrays import check_seed
 
 
 def split_groups(dataset: Dataset, n_parts: int, *, seed: int) -> list[Dataset]:
@@ -23,7 +24,7 @@ def split_groups(dataset: Dataset, n_parts: int, *, seed: int) -> list[Dataset]:
     for counts in contents.values():
         totals.update(counts)
 
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(check_seed(seed))
     names = sorted(contents)
     groups = [names[index] for index in random.permutation(len(names))]
     groups.sort(key=lambda group: -max(count / totals[label] for label, count in contents[group].items()))

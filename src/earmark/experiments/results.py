@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark import __version__
+from earmark.errors import InputError
 from earmark.experiments.intervals import Difference, Estimate
 from earmark.experiments.trials import Trial
 from earmark.support.files import PathLike, check_output, written_whole
@@ -142,11 +143,15 @@ class Result:
 
 
 def output_folder(output: PathLike | None) -> Path | None:
-    """Refuse, before any long work, a folder that results cannot be written to."""
+    """Refuse, before any long work, a folder that results cannot be written to, or only over someone's files."""
     if output is None:
         return None
-    for name in ("results.json", "results.md", "report.html", "folds/result.json"):
-        check_output(Path(output, name))
+    check_output(Path(output, "folds", "result.json"))
+    is_ours = any(Path(output, "folds").glob("[0-9a-f]" * 32 + ".json"))
+    for path in (Path(output, name) for name in ("results.json", "results.md", "report.html", "accuracy.png")):
+        check_output(path)
+        if path.exists() and not is_ours:
+            raise InputError(f"{path}: is already there, and is not an earlier result; choose another folder")
     return Path(output)
 
 

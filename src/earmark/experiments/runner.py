@@ -46,7 +46,7 @@ class Candidate:
 
     def settings(self) -> dict[str, Any]:
         """Return every setting as JSON values, with the versions of the algorithms."""
-        return vars(self) | {
+        return {key: np.asarray(value).item() for key, value in vars(self).items() if key != "features"} | {
             "features": str(self.features),
             "members": self.features.versions(),
             "earmark": __version__,

@@ -1,13 +1,16 @@
 """Tables that give each clip one label."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from earmark.labels.names import is_audio_name
 from earmark.labels.spellings import merge_spellings
 from earmark.labels.tables import DELIMITERS, Table, filled_lines, find_table, split_line, table_of
-from earmark.labels.text import fault, read_text
+from earmark.labels.text import fault, quoted, read_text, to_number
 from earmark.support.files import PathLike
+
+_TIME_WORDS = r"start|begin|onset", r"end|stop|offset|finish"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,7 @@ def read_clips(path: PathLike, *, label_column: str | None = None) -> list[Clip]
     if table.named("eventlabels") is not None or table.named("labels") is not None:
         for row in (row for row, label in enumerate(labels) if "," in label):
             raise table.fault(row, f"{names[row]} has several labels and no times, but a clip takes one label")
+    _check_untimed(table, names)
     classes = merge_spellings(labels, source=path)
     rows = zip(names, labels, *map(table.identifiers, ["fold", "group", "salience"]), table.lines, strict=True)
     return [
@@ -65,3 +69,21 @@ def read_clips(path: PathLike, *, label_column: str | None = None) -> list[Clip]
         for name, label, fold, group, salience, line in rows
         if label
     ]
+
+
+def _check_untimed(table: Table, names: list[str]) -> None:
+    """Refuse timed events under unfamiliar column names, which would pass for labels of whole recordings."""
+    numeric = {
+        name: cells
+        for name, cells in table.unknown_columns()
+        if any(cells) and all(to_number(cell) is not None for cell in cells if cell)
+    }
+    suspects = [name for name, cells in numeric.items() if len({*zip(names, cells, strict=True)}) > len({*names})]
+    starts, ends = ([name for name in numeric if re.search(words, name, re.IGNORECASE)] for words in _TIME_WORDS)
+    if suspects := suspects or (starts if ends else []):
+        raise fault(
+            table.path,
+            None,
+            f"the column {quoted(suspects[0])} may hold times: call the times of events onset and offset, or remove it"
+            " if each label is for a whole clip",
+        )

@@ -6,8 +6,10 @@ import re
 _NAMES = {
     "filename": "filename slicefilename | file audiofile audiofilename soundfile wavfile fname infile | filepath path"
     " audiopath | recording recordingname audio clip wav | beginfile | beginpath",
-    "onset": "onset onsettime eventonset | start starttime begin begintime tstart tmin timestart from",
-    "offset": "offset offsettime eventoffset | end endtime stop stoptime finish tend tmax timeend to",
+    "onset": "onset onsettime eventonset | start starttime begin begintime tstart tmin timestart from timein"
+    " callstart eventstart songstart soundstart",
+    "offset": "offset offsettime eventoffset | end endtime stop stoptime finish tend tmax timeend to timeout"
+    " callend eventend songend soundend",
     "duration": "duration eventduration | length dur deltatime",
     "label": "eventlabel label | annotation species class classname classlabel category soundevent | commonname"
     " | speciescode | scientificname | event sound tag | scenelabel",
@@ -28,8 +30,14 @@ _ROLES = {
     for name in names.split()
 }
 _UNITS = {"": 1.0, "ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "min": 60.0, "minutes": 60.0, "khz": 1e3}
-_UNITS |= dict.fromkeys(["s", "sec", "secs", "seconds", "inseconds", "hz", "hhmmss", "hmmss", "hmmsss", "mmss"], 1.0)
+_CLOCKS = {"hhmmss": 3, "hhmmsss": 3, "hmmss": 3, "hmmsss": 3, "mmss": 2, "mmsss": 2, "minsec": 2}
+_UNITS |= dict.fromkeys(["s", "sec", "secs", "seconds", "inseconds", "hz", *_CLOCKS], 1.0)
 _KNOWN = {name + unit: (*role, scale) for unit, scale in reversed(_UNITS.items()) for name, role in _ROLES.items()}
+_CLOCK_FIELDS = {name + unit: fields for unit, fields in _CLOCKS.items() for name in _ROLES}
+
+SPECIES = {"commonname", "speciescode", "scientificname"}
+GROUPINGS = {"class", "category"}
+"""Beside one of `SPECIES`, these may hold a taxonomic class or a kind of call in place of the label."""
 
 
 def column_key(name: str) -> str:
@@ -49,3 +57,14 @@ def role_of(name: str, label_column: str | None = None) -> tuple[str, int, float
     if label_column is not None and key == column_key(label_column):
         return "label", -1, 1.0
     return _KNOWN.get(key)
+
+
+def clock_fields(name: str) -> int | None:
+    """Return how many fields a column's name says that its times have.
+
+    Examples
+    --------
+    >>> clock_fields("Start (mm:ss)"), clock_fields("Start")
+    (2, None)
+    """
+    return _CLOCK_FIELDS.get(column_key(name))

@@ -40,10 +40,14 @@ def offsets_of(table: Table, onsets: Times) -> Times:
 
 def events_of(table: Table, names: list[str], onsets: Times, offsets: Times) -> Events:
     """Check each row of a table and make it an event. A row without times says that its recording has none."""
-    if not table.has("label") and len([name for name in table.header if name]) > table.known_columns:
+    if not table.has("label") and any(table.unknown_columns()):
         raise table.lacks("known to hold labels; name it with --label-column")
     labels = table.texts("label")
     if not any(labels) and any(onset is not None for onset in onsets):
+        for name, cells in table.unknown_columns() if table.label_column is None else ():
+            if any(map(str.isalpha, "".join(cells))):
+                cause = f"its label column is empty, and {quoted(name)} is not; name the right one with --label-column"
+                raise fault(table.path, None, cause)
         notice(f"{table.path}: no event has a label, so all are of the class '{UNNAMED}'")
         labels = [UNNAMED if onset is not None else "" for onset in onsets]
     if "" in names and any(names):

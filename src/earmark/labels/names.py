@@ -46,6 +46,23 @@ def path_parts(name: str) -> Parts:
     return tuple(part for part in name.replace("\\", "/").split("/") if part not in {"", "."})
 
 
+def is_kind(folder: str) -> bool:
+    """Say whether a folder's name tells only what kind of file it holds."""
+    return folder.lower() in _KINDS
+
+
+def extra_folder(name: str, candidate: str) -> str | None:
+    """Return, in lower case, the innermost of the folders that a name has in front of those of its match.
+
+    Examples
+    --------
+    >>> extra_folder("D:/North/audio/a.wav", "a.wav"), extra_folder("labels/a.txt", "a.wav")
+    ('north', None)
+    """
+    extra = _loose(name)[: -len(_loose(candidate))] if name != candidate else ()
+    return extra[-1] if extra else None
+
+
 def _exact(name: str) -> Parts:
     return path_parts(
         _AUDIO.sub(lambda found: found[0].lower(), unicodedata.normalize("NFC", without_label_ending(name)))
@@ -58,7 +75,7 @@ def _stem(name: str) -> Parts:
 
 def _loose(name: str) -> Parts:
     parts = [part.lower() for part in _stem(name)]
-    return (*(part for part in parts[:-1] if part not in _KINDS), *parts[-1:])
+    return (*(part for part in parts[:-1] if not is_kind(part)), *parts[-1:])
 
 
 def match_names(names: Iterable[str], candidates: Iterable[str]) -> dict[str, str]:

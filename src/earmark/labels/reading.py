@@ -20,6 +20,7 @@ from earmark.labels.names import (
     without_label_ending,
 )
 from earmark.labels.raven import is_selection_table, read_selections
+from earmark.labels.seals import has_detectors_durations
 from earmark.labels.spellings import merge_spellings
 from earmark.labels.tables import find_table
 from earmark.labels.text import NotLabelsError, fault, read_text
@@ -58,8 +59,13 @@ def read_events(path: PathLike, *, label_column: str | None = None) -> Events:
     path = Path(path)
     if not path.is_dir():
         return with_one_spelling(read_file(path, label_column), path)
+    return read_folder(path, label_files(path), label_column)
+
+
+def read_folder(path: Path, files: list[Path], label_column: str | None) -> Events:
+    """Return the events of these files in a folder."""
     sheets, others = [], []
-    for file in label_files(path):
+    for file in files:
         try:
             sheets += sheets_of(file, path, label_column)
         except NotLabelsError:
@@ -86,7 +92,9 @@ def read_file(path: Path, label_column: str | None) -> Events:
         raise NotLabelsError(str(table.lacks("an onset: labels without times suit a classifier of whole clips")))
     else:
         events = read_table(table)
-        if durations_path(path).is_file() and table.has("filename"):
+        # A detector's list of recordings would make all that a person has not labelled into negative examples.
+        foreign = has_detectors_durations(path) and not table.has("confidence")
+        if durations_path(path).is_file() and table.has("filename") and not foreign:
             durations = read_durations(durations_path(path))
             same = match_names(events.durations, durations)
             spelt = {candidate: name for name, candidate in same.items()}
@@ -146,12 +154,7 @@ def joined(sheets: Iterable[Sheet], source: Path) -> Events:
 
 def _are_detections(sheet: Sheet) -> bool:
     rated = all(event.confidence is not None for event in sheet.events)
-    return (
-        rated
-        and sheet.duration is not None
-        and durations_path(sheet.source).is_file()
-        and sheet.source.suffix != ".jams"
-    )
+    return rated and sheet.duration is not None and has_detectors_durations(sheet.source)
 
 
 def _rounded(events: list[Event]) -> list[tuple[float, float, str]]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from earmark.errors import InputError
 from earmark.support.files import PathLike, written_whole
 
 # A cell that already looks escaped is escaped again, so that reading can always take one apostrophe off.
@@ -67,6 +68,12 @@ def row_writer(file: TextIO, delimiter: str) -> Callable[[Iterable[object]], obj
         return (careful if splits else writer).writerow(cells)
 
     return write
+
+
+def check_table_name(path: Path) -> None:
+    """Refuse a name that promises a folder, a workbook or anything else that a table of text is not."""
+    if path.suffix.lower() not in {".csv", ".tsv", ".txt"}:
+        raise InputError(f"{path}: a table is written here, so end its name with .csv or .tsv")
 
 
 def write_table(path: PathLike | None, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from earmark.errors import LabelError
-from earmark.labels.columns import column_key, role_of
+from earmark.labels.columns import GROUPINGS, SPECIES, clock_fields, column_key, role_of
 from earmark.labels.names import is_audio_name
 from earmark.labels.spellings import check_class_count
 from earmark.labels.spreadsheet import unescaped
@@ -26,6 +26,10 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 Row = tuple[int, list[str]]
 
 
+class NoSuchColumnError(LabelError):
+    """A table without the label column that the user named."""
+
+
 @dataclass
 class Table:
     """The rows under a header, by column. Only labels keep their outer spaces, so that merging them gets a notice."""
@@ -37,11 +41,13 @@ class Table:
     columns: list[Sequence[str]]
     label_column: str | None = None
     escaped: bool = True
+    rows: Sequence[Sequence[str]] = ()
 
-    @property
-    def known_columns(self) -> int:
-        """How many columns have a known role."""
-        return sum(role_of(name) is not None for name in self.header)
+    def unknown_columns(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield the name and cells of each column that has no known role."""
+        for index, name in enumerate(self.header):
+            if name and role_of(name, self.label_column) is None:
+                yield name, [row[index].strip() if index < len(row) else "" for row in self.rows]
 
     def has(self, role: str) -> bool:
         """Say whether any column has this role."""
@@ -78,8 +84,13 @@ class Table:
         values = _plain_numbers(cells)
         if values is None:
             values = [self._number(row, cell, role) for row, cell in enumerate(cells)]
-        scale = self._candidates(role)[index][1]
-        return values if scale == 1 else [value and round(value * scale, 9) for value in values]
+        if fields := clock_fields(self.header[index]):
+            self._check_clock(index, fields, values)
+        if (scale := self._candidates(role)[index][1]) == 1:
+            return values
+        # 1:30 and 90 s state their own unit.
+        scales = (1 if ":" in cell or cell.endswith("s") else scale for cell in cells)
+        return [value and round(value * scale, 9) for value, scale in zip(values, scales, strict=True)]
 
     def check_decimal_marks(self, *roles: str) -> None:
         """Refuse a number such as 1,234 where the rest of these columns suggest that its mark groups thousands."""
@@ -109,7 +120,14 @@ class Table:
     def check_label_column(self) -> None:
         """Refuse a table that lacks the column which the user named."""
         if self.label_column is not None and self.named(column_key(self.label_column)) is None:
-            raise self.lacks(f"the label column {quoted(self.label_column)}")
+            raise NoSuchColumnError(str(self.lacks(f"the label column {quoted(self.label_column)}")))
+
+    def _check_clock(self, index: int, fields: int, values: Sequence[float | None]) -> None:
+        """Refuse what typing or a spreadsheet makes of a time, such as 1.30 or 25:30:00 under mm:ss."""
+        for row, (cell, value) in enumerate(zip(self.columns[index], values, strict=True)):
+            if value and cell.count(":") != fields - 1 and not (cell.isdigit() and value < 60):
+                cause = f"{quoted(cell)} is not a time as {quoted(self.header[index])} states them"
+                raise self.fault(row, f"{cause}; write it so, or give seconds under a plain name")
 
     def _number(self, row: int, cell: str, role: str) -> float | None:
         value = to_number(cell.removesuffix("%") if role == "confidence" else cell)
@@ -129,6 +147,8 @@ class Table:
         if not filled:
             return None
         first, *others = (index for index, rank in filled.items() if rank == min(filled.values()))
+        if ranks[first] >= 0 and column_key(self.header[first]) in GROUPINGS:
+            others += [index for index in filled if column_key(self.header[index]) in SPECIES]
         for other in others:
             if self.columns[other] != self.columns[first]:
                 mend = "name one with --label-column" if role == "label" else "rename one"
@@ -225,7 +245,7 @@ def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row],
             columns[index] = (
                 ["" if cell.isspace() else cell for cell in column] if is_label else [*map(str.strip, column)]
             )
-    return Table(path, delimiter, header, lines, columns, label_column)
+    return Table(path, delimiter, header, lines, columns, label_column, rows=kept)
 
 
 def _literal_rows(path: Path, text: str, after: int) -> Iterator[Row]:

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from earmark.errors import InputError
 from earmark.labels.audacity import write_track
-from earmark.labels.dcase import HEADER, durations_path
+from earmark.labels.dcase import HEADER, durations_path, read_durations
 from earmark.labels.events import Event, Events
 from earmark.labels.names import LABEL_SUFFIXES, is_audio_name, path_parts, without_audio_suffix, without_label_ending
 from earmark.labels.raven import write_selections
 from earmark.labels.reading import read_events
-from earmark.labels.spreadsheet import row_writer, text_output
+from earmark.labels.seals import has_detectors_durations, is_unedited, seal, twins_of, unseal
+from earmark.labels.spreadsheet import check_table_name, row_writer, text_output
 from earmark.labels.text import number_text
 from earmark.support.files import PathLike, as_output, check_targets, identity
 
@@ -45,15 +46,17 @@ class EventWriter:
     path : path or None
         A table; for Audacity and Raven a folder, or a file if there is one recording; None for standard output.
     names : iterable of str
-        The recordings that may be written.
+        The recordings that may be written. If it is a dict of their durations, a table may share a list of the same.
     format : {"dcase", "csv", "audacity", "raven"}, optional
-        By default .csv is CSV, .selections.txt is Raven, another .txt is Audacity and the rest are DCASE tables.
+        By default .tsv is a DCASE table, .csv is CSV, .selections.txt is Raven and another .txt is Audacity.
     overwrite : bool
-        Replace files that are there. Without it, only an unedited table of earmark's detections is replaced.
+        Replace files that are there. Without it, only an unedited table of detections is replaced, by `detections`.
     inputs : iterable of paths
         Files that are never replaced.
     clock : bool
         Add the columns `onset_clock` and `offset_clock` to a table.
+    detections : bool
+        The events are a detector's, so until someone edits their table it is not taken for labels.
     """
 
     def __init__(
@@ -65,17 +68,18 @@ class EventWriter:
         overwrite: bool = False,
         inputs: Iterable[PathLike] = (),
         clock: bool = False,
+        detections: bool = False,
     ) -> None:
         self.path = as_output(path)
         self.format = _format_of(self.path, format)
-        self._clock = clock
+        self._clock, self._detections = clock, detections
         self._files: dict[str, Path | None] = {}
         self._durations: Path | None = None
         if self.format in _ENDINGS:
             self._files = _file_for_each(self.path, list(names), self.format)
             check_targets(filter(None, self._files.values()), inputs, overwrite)
         elif self.path is not None:
-            self._durations = _check_table(self.path, list(inputs), overwrite)
+            self._durations = _check_table(self.path, names, list(inputs), overwrite, detections)
 
     def write(self, results: Iterable[RecordingEvents], *, columns: Sequence[str] = ("confidence",)) -> int:
         """Write each recording as it comes, and return the number of events.
@@ -97,7 +101,6 @@ class EventWriter:
     def _write_table(self, results: Iterable[RecordingEvents], columns: list[str]) -> int:
         count, write_duration = 0, None
         replacing = self.path is not None and self.path.exists()
-        # The table is closed first, so it is newer than its durations only if someone has edited it since.
         with ExitStack() as later, text_output(self.path) as file:
             write = row_writer(file, _DELIMITERS[self.format])
             write([*HEADER, *columns])
@@ -114,10 +117,12 @@ class EventWriter:
                         write_duration(["filename", "duration"])
                     write_duration([result.name, number_text(result.duration_s)])
                 file.flush()
-        if self._durations is not None and write_duration is not None:
-            self._durations.touch()
-        elif self._durations is not None and replacing:
+        if self._durations is not None and write_duration is None and replacing:
             self._durations.unlink(missing_ok=True)
+        if self.path is not None and self._detections:
+            seal(self.path)
+        elif self.path is not None and self._durations is not None and (write_duration or replacing):
+            unseal(self.path)
         return count
 
 
@@ -137,11 +142,14 @@ def _format_of(path: Path | None, format: str | None) -> str:
         if format.lower() not in FORMATS:
             raise InputError(f"cannot write the format {format!r}; choose from {', '.join(FORMATS)}")
         return format.lower()
-    name = "" if path is None else path.name.lower()
-    if name.endswith((".jams", ".json", ".xlsx", ".xls")) or is_audio_name(name):
-        raise InputError(f"{path}: earmark writes labels as .tsv, .csv, .txt (Audacity) or .selections.txt (Raven)")
-    endings = {".csv": "csv", ".selections.txt": "raven", ".txt": "audacity"}
-    return next((format for ending, format in endings.items() if name.endswith(ending)), "dcase")
+    name = ".tsv" if path is None else path.name.lower()
+    for ending, implied in {".tsv": "dcase", ".csv": "csv", ".selections.txt": "raven", ".txt": "audacity"}.items():
+        if name.endswith(ending):
+            return implied
+    raise InputError(
+        f"{path}: earmark writes labels as .tsv, .csv, .txt (Audacity) or .selections.txt (Raven);"
+        " for a folder with a file for each recording, add --to audacity or --to raven"
+    )
 
 
 def _file_for_each(path: Path | None, names: list[str], format: str) -> dict[str, Path | None]:
@@ -173,32 +181,30 @@ def _safe_parts(name: str) -> list[str]:
     return [part for part in parts if part]
 
 
-def _check_table(table: Path, inputs: list[PathLike], overwrite: bool) -> Path | None:
+def _check_table(
+    table: Path, names: Iterable[str], inputs: list[PathLike], overwrite: bool, detections: bool
+) -> Path | None:
     """Refuse a bad place for a table or its durations, and return where those go if they are to be written."""
-    check_targets([table], inputs, overwrite, _is_ours)
+    check_targets([table], inputs, overwrite, is_unedited if detections else None)
+    check_table_name(table)
     durations = durations_path(table)
     # x.tsv and x.csv share their durations, so a conversion from one to the other leaves them be.
-    twins = [file for file in map(table.with_suffix, [".tsv", ".csv"]) if file != table and file.exists()]
+    twins = [twin for twin in twins_of(table) if twin.exists()]
     if durations.exists() and any(identity(twin) in map(identity, inputs) for twin in twins):
+        return None
+    if (
+        durations.exists()
+        and twins
+        and isinstance(names, dict)
+        and read_durations(durations) == {name: round(seconds or 0, 9) for name, seconds in names.items()}
+    ):
         return None
 
     def is_ours(file: Path) -> bool:
-        return _opening(file) == b"filename\tduration\n" and all(map(_is_ours, twins))
+        return detections and has_detectors_durations(table) and all(map(is_unedited, twins))
 
     check_targets([durations], inputs, overwrite, is_ours)
     return durations
-
-
-def _opening(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.readline(200)
-
-
-def _is_ours(path: Path) -> bool:
-    """Say whether a file is a table of detections that nobody has edited since earmark wrote it."""
-    durations = durations_path(path)
-    header = _opening(path).replace(b",", b"\t").startswith("\t".join([*HEADER, "confidence"]).encode())
-    return header and durations.is_file() and path.stat().st_mtime_ns <= durations.stat().st_mtime_ns
 
 
 def write_events(
@@ -240,9 +246,8 @@ def convert(
 
 
 def _write(events: Events, names: dict[str, str], path: PathLike | None, format: str | None, overwrite: bool) -> None:
-    writer = EventWriter(
-        path, names.values() or [""], format=format, overwrite=overwrite, inputs={*events.sources.values()}
-    )
+    durations = {names[name]: seconds for name, seconds in events.durations.items()}
+    writer = EventWriter(path, durations or [""], format=format, overwrite=overwrite, inputs={*events.sources.values()})
     rated = any(event.confidence is not None for event in events) or (not events and all(events.durations.values()))
     boxed = any(event.band_hz for event in events)
     facts = {column: values for column, values in {"fold": events.folds, "group": events.groups}.items() if values}

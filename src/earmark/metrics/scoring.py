@@ -1,22 +1,18 @@
 """Every metric for a reference and an estimate, as files or in memory."""
 
 import os
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.labels import IGNORE, Event, Events, match_names, merge_spellings, read_clips, read_durations, read_events
-from earmark.labels.clips import clip_table
-from earmark.labels.text import fault
+from earmark.labels import IGNORE, match_names, merge_spellings, read_durations
 from earmark.metrics.clips import clip_scores
 from earmark.metrics.events import COLLAR_S, OFFSET_TOLERANCE, count_events
 from earmark.metrics.pairing import Durations, pair
 from earmark.metrics.segments import SEGMENT_S, count_segments
+from earmark.metrics.sides import Labels, load_sides
 from earmark.support.console import listed, notice
 from earmark.support.files import PathLike
-
-Labels = PathLike | Iterable[Event] | Mapping[str, str]
 
 
 def score(
@@ -35,7 +31,8 @@ def score(
     Parameters
     ----------
     reference, estimate : path, events or dict
-        A label file or a folder of them, events, a table of clips, or a dict from each clip's name to its label.
+        A label file or a folder of them, events, a table of clips, a dict from each clip's name to its label, or what
+        `detect` or `classify` returned. A reference may also be a folder with a subfolder for each class.
     durations : path or dict, optional
         The recordings to score and their lengths in seconds. By default they are those that the reference names,
         with the lengths that either side knows.
@@ -48,7 +45,7 @@ def score(
     offset_tolerance : float
         How far its offset may be out instead, as a fraction of the reference event's length, if that is more.
     label_column : str, optional
-        The column of the reference that holds the labels.
+        The column that holds the labels, on whichever side has it.
 
     Returns
     -------
@@ -57,11 +54,12 @@ def score(
 
     Examples
     --------
+    >>> from earmark import Event
     >>> report = score([Event(0, 4, "dog")], [Event(0.1, 3, "dog")])
     >>> report["segment"]["micro"]["recall"], report["event"]["micro"]["f1"]
     (0.75, 0.0)
     """
-    real, found = _load(reference, label_column), _load(estimate, None)
+    real, found = load_sides(reference, estimate, label_column)
     if isinstance(real, dict) and isinstance(found, dict):
         if durations is not None or scores is not None:
             raise InputError("durations and scores are for timed events, and these labels are of whole clips")
@@ -86,21 +84,6 @@ def score(
 
         report["psds"] = psds_of_folder(pairing, Path(scores))
     return report
-
-
-def _load(labels: Labels, label_column: str | None) -> Events | dict[str, str]:
-    if isinstance(labels, Mapping):
-        return dict(labels)
-    if not isinstance(labels, str | os.PathLike):
-        return labels if isinstance(labels, Events) else Events(labels)
-    path = Path(labels)
-    if path.is_dir() or clip_table(path, label_column) is None:
-        return read_events(path, label_column=label_column)
-    clips: dict[str, str] = {}
-    for clip in read_clips(path, label_column=label_column):
-        if clips.setdefault(clip.filename, clip.label) != clip.label:
-            raise fault(path, clip.line, f"{clip.filename} has a second label, but a clip takes one")
-    return clips
 
 
 def _score_clips(reference: dict[str, str], estimate: dict[str, str]) -> dict[str, Any]:

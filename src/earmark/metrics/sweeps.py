@@ -1,6 +1,5 @@
 """A system's detections at every threshold, from a folder of operating points or of frame scores."""
 
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from earmark.errors import InputError
 from earmark.labels import merge_spellings, read_events
 from earmark.labels.reading import label_files
 from earmark.labels.spreadsheet import unescaped
-from earmark.labels.tables import split_line
+from earmark.labels.tables import filled_lines, split_line
 from earmark.labels.text import fault, read_text
 from earmark.metrics.pairing import NO_CLASS, Pairing, locate, locate_events, to_spans
 from earmark.metrics.psds import POINT_SCENARIOS, SCENARIOS, Sweep, psds
@@ -34,7 +33,8 @@ def psds_of_folder(pairing: Pairing, folder: Path) -> dict[str, float]:
     labels = np.unique(pairing.scored(pairing.reference)[0].label).tolist()
     if not labels:
         raise InputError("PSDS is undefined, because the reference has no events")
-    if _frame_classes(files[0], read_text(files[0])) is None:
+    first = next((file for file in files if read_text(file).strip()), files[0])
+    if _frame_header(first, read_text(first)) is None:
         sweeps, scenarios = _operating_points(pairing, files, labels), POINT_SCENARIOS
     else:
         tables = _frame_tables(pairing, folder, files)
@@ -74,12 +74,14 @@ def _operating_points(pairing: Pairing, files: list[Path], labels: list[int]) ->
         yield Sweep(label, spans[own], point[own], point[own] + 1)
 
 
-def _frame_classes(path: Path, text: str) -> list[str] | None:
-    """Return the classes of a table of frame scores, or None for any other table."""
-    header = split_line(text.partition("\n")[0], _delimiter(path))
-    names = [name.lower() for name in header]
-    frames = names[:2] == ["onset", "offset"] and len(names) > 2 and not {"filename", "event_label", "label"} & {*names}
-    return [unescaped(name) for name in header[2:]] if frames else None
+def _frame_header(path: Path, text: str) -> dict[str, int] | None:
+    """Return where a table of frame scores has its onset, its offset and then each class; or None for another table."""
+    cells = split_line(text.lstrip("\n").partition("\n")[0], _delimiter(path))
+    names = [cell.strip().lower() for cell in cells]
+    if not {"onset", "offset"} < {*names} - {""} or {"filename", "event_label", "label"} & {*names}:
+        return None
+    order = dict.fromkeys([names.index("onset"), names.index("offset"), *range(len(cells))])
+    return {unescaped(cells[index]): index for index in order if cells[index]}
 
 
 def _delimiter(path: Path) -> str:
@@ -103,20 +105,22 @@ def _frame_tables(pairing: Pairing, folder: Path, files: list[Path]) -> dict[int
 
 def _read_frames(path: Path) -> tuple[Floats, dict[str, Floats]]:
     text = read_text(path)
-    classes = _frame_classes(path, text)
-    if classes is None or "\n" not in text.strip():
+    header, lines = _frame_header(path, text), [*filled_lines(path, text)][1:]
+    if header is None or not lines:
         raise fault(path, None, "is not a table of frame scores, with rows under onset, offset and each class")
     try:
-        values = np.loadtxt(io.StringIO(text), delimiter=_delimiter(path), skiprows=1, ndmin=2)
+        rows = [line.rstrip(" " + _delimiter(path)) for _, line in lines]
+        values = np.loadtxt(rows, delimiter=_delimiter(path), quotechar='"', ndmin=2)
     except ValueError as error:
         raise fault(path, None, f"frame scores must be numbers: {error}") from error
-    if values.shape[1] != len(classes) + 2:
-        raise fault(path, 2, f"has {values.shape[1]} cells under {len(classes) + 2} columns")
+    if values.shape[1] != (width := max(header.values()) + 1):
+        raise fault(path, lines[0][0], f"has {values.shape[1]} cells under {width} columns")
+    values = values[:, [*header.values()]]
     times = to_ticks(values[:, :2])
     in_order = (times[:, 0] < times[:, 1]) & np.r_[True, (np.diff(times, axis=0) > 0).all(1)]
     for row in np.flatnonzero(~(in_order & np.isfinite(values).all(1))):
-        raise fault(path, int(row) + 2, "frames must be in order of time, and their scores finite")
-    return times, dict(zip(classes, values[:, 2:].T, strict=True))
+        raise fault(path, lines[row][0], "frames must be in order of time, and their scores finite")
+    return times, dict(zip([*header][2:], values[:, 2:].T, strict=True))
 
 
 def _every_threshold(tables: dict[int, Frames], label: int) -> Sweep:

@@ -13,6 +13,7 @@ from earmark.labels import Events, write_events
 from earmark.metrics import score
 from earmark.model import Detector
 from earmark.reports.plot import plot
+from earmark.support.arrays import check_seed
 from earmark.support.console import notice
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
@@ -59,7 +60,7 @@ def demo(folder: PathLike = "earmark-demo", *, seed: int = 0, effort: float = EF
     """
     with needs_extra("train", "the demo"):
         import_module("torch")
-    folder, random = Path(folder), np.random.default_rng(seed)
+    folder, random = Path(folder), np.random.default_rng(check_seed(seed))
     with filled_whole(folder, "demo", overwrite=True) as draft:
         notice(f"Making synthetic sounds ({', '.join(SOUNDS)}) and mixing them into scenes")
         scenes: dict[str, Dataset] = {}

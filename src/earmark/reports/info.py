@@ -8,9 +8,10 @@ from typing import Any
 
 from earmark.audio import find_audio, probe
 from earmark.datasets import Dataset, Recording, load_dataset
-from earmark.datasets.loading import UnlabelledError, UnmatchedError
+from earmark.datasets.loading import UnmatchedError
 from earmark.errors import AudioError, InputError
 from earmark.labels import BACKGROUND, IGNORE, Event, Events, read_clips, read_events
+from earmark.labels.class_folders import UnlabelledError
 from earmark.labels.clips import clip_table
 from earmark.labels.names import LABEL_SUFFIXES
 from earmark.support.console import notice

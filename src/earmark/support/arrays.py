@@ -1,10 +1,12 @@
-"""Array types, aligned arrays, and the one rule that turns seconds into samples."""
+"""Array types, aligned arrays, seeds, and the one rule that turns seconds into samples."""
 
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from earmark.errors import InputError
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -16,6 +18,13 @@ def aligned(shape: tuple[int, ...], dtype: type) -> Any:
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(n_bytes + 64, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+
+
+def check_seed(seed: float) -> int:
+    """Return a seed as a plain integer, whatever type of number it came as."""
+    if not 0 <= seed < 2**32 or seed % 1:
+        raise InputError(f"a seed must be a whole number from 0 to {2**32 - 1:,}, not {seed}")
+    return int(seed)
 
 
 def to_samples(seconds: float, sample_rate: float) -> int:

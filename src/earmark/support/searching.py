@@ -1,6 +1,7 @@
 """Which files are audio, which are litter, and the one way that a folder is searched."""
 
 import os
+import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -21,6 +22,9 @@ _SYSTEM_NAMES = frozenset(
 )
 
 
+_OUTPUT_MARK = ".earmark-output"
+
+
 def is_litter(path_or_name: PathLike) -> bool:
     """Say whether the last part of a path is hidden, or is something that a system or an editor left behind.
 
@@ -33,9 +37,24 @@ def is_litter(path_or_name: PathLike) -> bool:
     return name in _SYSTEM_NAMES or (name.startswith((".", "~$")) and name != "..")
 
 
+def mark_output(folder: Path, *suffixes: str) -> None:
+    """If a folder holds nothing yet, keep its files of these kinds out of any search that begins above it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if all(map(is_litter, folder.iterdir())):
+        for suffix in suffixes:
+            (folder / (_OUTPUT_MARK + suffix)).touch()
+
+
+def remove_if_empty(folder: Path) -> None:
+    """Remove a folder that holds nothing but the marks of `mark_output`."""
+    if all(each.name.startswith(_OUTPUT_MARK) for each in folder.iterdir()):
+        shutil.rmtree(folder)
+
+
 def files_under(root: Path, suffixes: Collection[str]) -> Iterator[str]:
     """Yield the names within `root` of the files with these suffixes, without litter. No folder is entered twice."""
     entered: set[str] = set()
+    wanted: dict[Path, frozenset[str]] = {}
     linked = [root]
     # Links wait their turn, so that a folder reached both ways goes by its real name.
     for top in linked:
@@ -44,14 +63,14 @@ def files_under(root: Path, suffixes: Collection[str]) -> Iterator[str]:
                 subfolders.clear()
                 continue
             entered.add(real)
+            marked = {Path(name).suffix for name in files if name.startswith(_OUTPUT_MARK) and Path(folder) != root}
+            wanted[Path(folder)] = own = wanted.get(Path(folder).parent, frozenset(suffixes)) - marked
             subfolders[:] = sorted(name for name in subfolders if not is_litter(name))
             for link in (Path(folder, name) for name in subfolders):
                 if link.is_symlink() and not Path(real).is_relative_to(link.resolve()):
                     linked.append(link)
             prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-            yield from (
-                prefix + name for name in files if Path(name).suffix.lower() in suffixes and not is_litter(name)
-            )
+            yield from (prefix + name for name in files if Path(name).suffix.lower() in own and not is_litter(name))
 
 
 def _skip_folder(error: OSError) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from earmark.audio import find_audio
 from earmark.labels import write_table
-from earmark.labels.spreadsheet import unescaped
+from earmark.labels.spreadsheet import check_table_name, unescaped
 from earmark.model import Model
 from earmark.model.classifier import UNKNOWN, Classifier, Prediction, check_confidence
 from earmark.support.files import PathLike, as_output, check_targets
@@ -58,6 +58,8 @@ def classify(
     inputs = [*(file.path for file in files), *model_files(model)]
     check = partial(check_targets, [] if path is None else [path], inputs, overwrite, _is_uncorrected)
     check()
+    if path is not None:
+        check_table_name(path)
     task = Task("Classifying", partial(_predict, classifier, min_confidence), whole=True)
     settings = f"{digest(classifier)} {min_confidence}"
     with open_job(files, settings, state_file(path), jobs=jobs, scheduler=scheduler) as job:

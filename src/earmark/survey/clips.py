@@ -11,6 +11,7 @@ from earmark.errors import EarmarkError, InputError
 from earmark.labels import Event, RecordingEvents, write_table
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike, as_paths, check_targets
+from earmark.support.searching import mark_output
 from earmark.survey.job import Job
 from earmark.survey.outputs import distinct, header_line, opens_with, safe_name
 from earmark.survey.recordings import SurveyedFile
@@ -49,6 +50,7 @@ class ClipFolder:
             [name, event.label, event.confidence, event.filename, event.onset, event.offset, _start_s(event)]
             for name, event in chosen.items()
         )
+        mark_output(self._folder, ".wav", ".csv")
         write_table(self._index, HEADER, rows)  # first, since it marks the clips as ours to replace
         for path in self._earlier:
             path.unlink(missing_ok=True)

@@ -18,6 +18,7 @@ from earmark.model import Detector, Model, Source
 from earmark.model.decisions import RUN
 from earmark.support.arrays import Floats
 from earmark.support.files import PathLike, as_output, check_targets
+from earmark.support.searching import mark_output
 from earmark.survey.clips import ClipFolder
 from earmark.survey.job import Job, Outcome, Task, open_job
 from earmark.survey.models import Setting, digest, model_files, open_detector
@@ -86,12 +87,14 @@ def detect(
     with open_job(files, digest(detector), state, folder=folder, jobs=jobs, scheduler=scheduler) as job:
         writing = job.journal.key("writing", to, names)
         overwrite = overwrite or _is_own_attempt(path, job.journal.get(writing))
-        writer = partial(EventWriter, path, names, format=to, overwrite=overwrite, inputs=inputs)
+        writer = partial(EventWriter, path, names, format=to, overwrite=overwrite, inputs=inputs, detections=True)
         if output is not None:
             writer()  # refuses a bad output before the work, as it will again after it
         job.examine(channel, detector)
         if detector.frontend.normalise_peak:
             _set_gains(job, detector)
+        if folder is not None:
+            mark_output(folder, ".tsv")
         job.run(task)
 
         results = partial(_results, job, task, detector)

@@ -20,6 +20,7 @@ from earmark.features import FeatureStream, Spec, parse_spec, rows_of
 from earmark.features.extraction import DEFAULT_SPEC
 from earmark.features.stream import reach_samples
 from earmark.support.files import PathLike, as_output, check_targets
+from earmark.support.searching import mark_output
 from earmark.survey.job import Outcome, Task, open_job
 from earmark.survey.outputs import append_parts, files_for, header_line, state_file
 from earmark.survey.recordings import Stretch, SurveyedFile
@@ -64,7 +65,7 @@ def write_features(
     """
     spec, files, path = parse_spec(features), find_audio(audio), as_output(output)
     if rate is not None:
-        spec.grid(check_rate(rate))
+        spec.grid(rate := check_rate(rate))
     names, (kind, is_folder) = [file.name for file in files], _format_of(path, to, len(files))
     extractor = _Extractor(spec, rate, kind)
     with ExitStack() as stack:
@@ -75,6 +76,8 @@ def write_features(
         settings = f"{spec} {spec.versions()} {rate} {kind}"
         with open_job(files, settings, state, folder=folder, jobs=jobs, scheduler=scheduler) as job:
             job.examine(channel)
+            if is_folder and kind == "csv":
+                mark_output(folder, ".csv")
             job.run(Task("Features", extractor.analyse, targets=targets, assemble=extractor.assemble))
         if path is None:
             with place.open(encoding="utf-8") as table:

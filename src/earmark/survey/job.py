@@ -15,6 +15,7 @@ from earmark.errors import AudioError, EarmarkError
 from earmark.model import Model
 from earmark.support.console import notice, progress
 from earmark.support.files import written_whole
+from earmark.support.searching import remove_if_empty
 from earmark.survey.journal import Journal, open_journal
 from earmark.survey.recordings import Stretch, SurveyedFile, batched, cut, examine, stamp_of
 from earmark.survey.workers import Workers, naming
@@ -232,7 +233,7 @@ def _without_empty_folders(*folders: Path | None) -> Iterator[None]:
     finally:
         for folder in new:
             with suppress(OSError):
-                folder.rmdir()
+                remove_if_empty(folder)
 
 
 def _do(analyse: Callable[[Stretch, BinaryIO | None], bytes], item: tuple[Stretch, Path | None]) -> bytes:

@@ -69,7 +69,7 @@ def listen(
     elif device is not None or channel != 1:
         raise InputError("--device and --channel choose a microphone; PCM input is mono")
     else:
-        blocks = pcm_blocks(sys.stdin.buffer if isinstance(source, str) else source, check_rate(rate))
+        blocks = pcm_blocks(sys.stdin.buffer if isinstance(source, str) else source, rate := check_rate(rate))
     detector.frontend.check_bandwidth("", rate)
     # Loading compiled code takes a moment, in which live audio would pile up.
     ScoreStream(detector, rate).push(np.zeros(rate, np.float32), last=True)

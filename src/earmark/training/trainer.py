@@ -10,6 +10,7 @@ from earmark.datasets import Dataset, Task, load_dataset, mix
 from earmark.errors import InputError
 from earmark.features import Spec, parse_spec
 from earmark.model import Classifier, Detector, Frontend
+from earmark.support.arrays import check_seed
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
 from earmark.training.kinds import Kind, choose_kind
@@ -58,6 +59,7 @@ def train(
     """
     if not 0 < effort <= 100:
         raise InputError(f"effort must be above 0 and at most 100, not {effort}")
+    seed, effort = check_seed(seed), float(effort)
     spec = None if features is None else parse_spec(features)
     dataset = load_dataset(data, labels=labels, label_column=label_column)
     kind = choose_kind(model, task, dataset.task)

@@ -13,7 +13,7 @@ from earmark.audio import as_mono, probe, read_blocks, sample_span
 from earmark.errors import InputError
 from earmark.features.ins.surrogates import Spectrum, phasors, random_phases
 from earmark.features.ins.theta import SCALES, THETA_FLOOR, Theta, index, require_room
-from earmark.support.arrays import Bools, Floats, to_samples
+from earmark.support.arrays import Bools, Floats, check_seed, to_samples
 from earmark.support.console import progress
 from earmark.support.cores import worker_count
 from earmark.support.files import PathLike
@@ -163,8 +163,7 @@ class _Test:
         self._scales = _checked_scales(scales)
         if not isinstance(surrogates, int | np.integer) or not 2 <= surrogates <= MAX_SURROGATES:
             raise InputError(f"surrogates must be a whole number from 2 to {MAX_SURROGATES}, not {surrogates}")
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise InputError(f"seed must be a whole number from 0 up, not {seed}")
+        seed = check_seed(seed)
         if n_samples > MAX_SAMPLES:
             raise InputError(
                 f"{name}: at most {MAX_SAMPLES:,} can be tested as one whole, not {n_samples:,}; "
