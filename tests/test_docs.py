@@ -14,7 +14,9 @@ def test_the_tutorial_runs_from_the_demo_to_reviewed_events(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
     demo, *steps = (shlex.split(line)[1:] for block in blocks for line in block.splitlines())
-    assert "synthetic" in run(*demo).out
+    printed = run(*demo).out
+    assert "synthetic" in printed
+    assert run(*shlex.split(re.search(r"earmark (detect .*)", printed)[1])).status == 0
     assert earmark.score("demo/test/events.tsv", "demo/detections.tsv")["segment"]["micro"]["f1"] > 0.8
     for step in steps:
         outcome = run(*step)

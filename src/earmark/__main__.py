@@ -1,6 +1,6 @@
 """`python -m earmark` is the `earmark` command."""
 
-from earmark.cli import main
+from earmark.cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

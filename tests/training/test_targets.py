@@ -11,6 +11,7 @@ from earmark.features import Grid
 from earmark.model import Detector
 from earmark.model.timeline import Timeline
 from earmark.training.conv.fitting import _loss
+from earmark.training.conv.variation import SHIFTS, Variation
 from earmark.training.frames import Frames
 from earmark.training.holdout import Holdout
 from earmark.training.tuning import tune
@@ -101,3 +102,16 @@ def test_only_a_class_with_enough_events_gets_its_own_threshold():
     faint, loud, _, rare = tuned(recordings, scores).thresholds
     assert faint == 0.3
     assert rare == loud >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("bands", "shift"), [((30, 31, 30, 29), SHIFTS[0]), ((10, 25, 40, 55), SHIFTS[1]), ((10, 55), Variation().shift)]
+)
+def test_examples_are_shifted_as_far_as_a_class_varies_in_pitch(bands, shift):
+    def heard(band, rumble):
+        rows = np.zeros((100, 64), np.float32)
+        rows[10:40, band], rows[20:40, rumble] = 20, 40  # another sound overlaps, and must not count
+        return rows, [Event(0.42, 1.62, "call"), Event(0.82, 1.62, "other")]
+
+    frames = Frames.gather(map(heard, bands, (0, 20, 45, 63)), ["call", "other"], TIMELINE)
+    assert Variation.of(frames, np.arange(len(bands)), slice(0, 64)).shift == shift

@@ -10,6 +10,7 @@ import typer
 
 from earmark import __version__
 from earmark.errors import EarmarkError
+from earmark.support.startup import quicken_imports
 
 COMMANDS = (
     *("demo", "train", "detect", "classify", "listen", "score", "evaluate"),
@@ -46,6 +47,12 @@ class _Notices(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr)
+
+
+def program() -> None:
+    """Run `main` in a process of its own."""
+    quicken_imports()
+    main()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from earmark.support.arrays import Floats
+from earmark.support.compiled import kernel
 
 SCALES_FRAMES = (0.5, 1.5, 4.0, 12.0)
 SCALES_BANDS = (0.5, 1.5, 4.0)
@@ -60,10 +61,22 @@ def _band_filters(n_bands: int) -> tuple[Floats, Floats]:
 
 
 def _blur(rows: Floats, scale: float) -> Floats:
-    from scipy.ndimage import gaussian_filter1d
+    """Smooth along the first axis with a Gaussian of deviation `scale`, repeating the first and last rows."""
+    radius = int(4 * scale + 0.5)
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / scale) ** 2)
+    return _correlate(np.ascontiguousarray(rows, np.float32), (taps / taps.sum()).astype(np.float32))
 
-    blurred: Floats = gaussian_filter1d(rows, scale, axis=0, mode="nearest")
-    return blurred
+
+@kernel
+def _correlate(rows: Floats, taps: Floats) -> Floats:
+    sums = np.zeros_like(rows)
+    for row in range(len(rows)):
+        total = sums[row]
+        for tap in range(len(taps)):
+            other, weight = rows[min(max(row + tap - len(taps) // 2, 0), len(rows) - 1)], taps[tap]
+            for column in range(len(total)):
+                total[column] += weight * other[column]
+    return sums
 
 
 def _slope(rows: Floats, scale: float) -> Floats:

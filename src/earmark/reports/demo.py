@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.datasets import Dataset, mix
 from earmark.experiments.demo_sounds import SOUNDS, write_clips
-from earmark.labels import Events, write_events
+from earmark.labels import read_events
 from earmark.metrics import score
 from earmark.model import Detector
 from earmark.reports.plot import plot
@@ -18,6 +18,7 @@ from earmark.support.console import notice
 from earmark.support.extras import needs_extra
 from earmark.support.files import PathLike
 from earmark.support.folders import filled_whole
+from earmark.survey import detect
 from earmark.training import train
 
 EFFORT = 0.25
@@ -71,10 +72,8 @@ def demo(folder: PathLike = "earmark-demo", *, seed: int = 0, effort: float = EF
         detector = cast(Detector, train(draft / "train", seed=seed, effort=effort))
         detector.save(draft / _MODEL)
         test = scenes["test"]
-        found = Events(
-            (event for each in test.recordings for event in detector.detect(each.path)), test.events.durations
-        )
-        write_events(found, draft / _DETECTIONS)
+        detect(detector, draft / "test", draft / _DETECTIONS, jobs=1)
+        found = read_events(draft / _DETECTIONS)
         shown = max(test.recordings, key=lambda each: len(each.labels))
         plot(shown.path, events=found, reference=shown.events, output=draft / _PICTURE)
         (draft / "README.txt").write_text(_README, "utf-8")

@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from earmark.errors import EarmarkError
+from earmark.support.startup import quicken_imports
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -98,6 +99,7 @@ class _Process:
 
 def serve() -> None:
     """Answer the parent's calls until it closes the pipe or dies."""
+    quicken_imports()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not pass for an answer
     requests: SimpleQueue[bytes] = SimpleQueue()

@@ -19,6 +19,7 @@ GAPS_S = (0.2, 0.08, 0.0, 0.4, 0.8)
 EVENT_WEIGHT = 0.5
 MIN_EVENTS, MIN_RECORDINGS = 10, 3
 _MARGIN = 0.5  # over the root of the number of events: about the standard error of F1
+_SHARED_CAUTION = 3.0  # validation audio is more like the training audio than new audio will be
 _LONGEST_LEAST_GAP_S = 2.0
 
 
@@ -46,7 +47,7 @@ def tune(validation: Validation, labelled: Events, spare_s: float) -> Decisions:
     n_events = np.array([len(events) for events in heard])
     # Little validation data should not move a threshold far from the middle.
     caution = _MARGIN * np.abs([candidate.thresholds[0] - 0.5 for candidate in candidates])
-    shared = np.argmax(_merit(table.sum(3)) - caution / np.sqrt(1 + n_events.sum()))
+    shared = np.argmax(_merit(table.sum(3)) - _SHARED_CAUTION * caution / np.sqrt(1 + n_events.sum()))
     merits = _merit(table) - (caution + _MARGIN)[:, None] / np.sqrt(1 + n_events)
     merits[shared] += _MARGIN / np.sqrt(1 + n_events)
     enough = (n_events >= MIN_EVENTS) & [len({event.filename for event in own}) >= MIN_RECORDINGS for own in heard]

@@ -7,6 +7,7 @@ from torch import Tensor
 from earmark.support.arrays import Ints
 from earmark.training.backend import to_device
 from earmark.training.conv.layout import Layout
+from earmark.training.conv.variation import Variation
 from earmark.training.frames import Frames
 
 CROP_S = 6.4
@@ -14,12 +15,9 @@ BALANCED_SHARE = 0.5  # of crops, which are cut round an event of a class drawn 
 NOISE_SHARE = 0.06  # of crops, which are only noise or silence
 MIXED_SHARE = 0.3  # of crops, which have a second crop added
 ADDED_NOISE_SHARE = 0.15
-STRETCH = 0.15  # the most that speed changes, as a logarithm
-SHIFT = 0.018  # the most that the spectrum moves, as a share of the mel scale
 TILT_DB = 3.5
 MIX_DB = 4.0
 CONTRAST = 0.12  # the most that each band's swings in level grow or shrink
-MASK = 0.08  # the most that is blanked, as a share of the bands
 _NEPERS_PER_DB = np.log(10) / 10
 
 
@@ -31,6 +29,7 @@ class Examples:
     ) -> None:
         self._frames, self._sounds, self._noises, self._layout = frames, sounds, noises, layout
         self._rng, self._device = rng, device
+        self.variation = Variation.of(frames, sounds, layout.mel)
         self._length = max(4, layout.steps(CROP_S)) * layout.stride
         self._sizes = np.diff(frames.bounds)
         self._by_length = np.cumsum(self._sizes[sounds]) / self._sizes[sounds].sum()
@@ -64,7 +63,7 @@ class Examples:
             balanced = (rng.random(n) < BALANCED_SHARE) & ~noise
             recording = np.where(balanced, owner, recording)
             anchor = np.where(balanced, rng.uniform(first, stop) - frames.bounds[owner], anchor)
-        offsets = np.arange(self._length) * np.exp(rng.uniform(-STRETCH, STRETCH, (n, 1)))
+        offsets = np.arange(self._length) * np.exp(rng.uniform(-1, 1, (n, 1)) * self.variation.stretch)
         size, extent = self._sizes[recording], offsets[:, -1]
         start = anchor - rng.random(n) * extent
         start = np.where(size > 2 * extent, np.clip(start, 0, size - extent - 1), start)
@@ -78,7 +77,8 @@ class Examples:
         """Shift each crop in frequency, and pass it through a smooth random equaliser."""
         rng, (n, _, bands) = self._rng, decibels.shape
         place = np.linspace(0, 1, bands)
-        shift = rng.uniform(-SHIFT, SHIFT, (n, 1)) * np.minimum(place * 4, 1)  # the mel scale is linear at the bottom
+        shift = self.variation.shift * rng.uniform(-1, 1, (n, 1))
+        shift = shift * np.minimum(place * 4, 1)  # the mel scale is linear at the bottom
         source = np.clip((place + shift) * (bands - 1), 0, bands - 1)
         interpolation = np.maximum(0, 1 - np.abs(source[:, None, :] - np.arange(bands)[:, None]))
         orders = np.arange(1, 6)[:, None]
@@ -106,7 +106,7 @@ class Examples:
         rng, (n, length, bands) = self._rng, decibels.shape
         place, time = np.linspace(0, 1, bands), np.linspace(0, 1, length)[:, None]
         low, early = rng.random((2, n, 1, 1))
-        masked = (np.abs(place - low) < rng.uniform(0, MASK / 2, (n, 1, 1))) | (
+        masked = (np.abs(place - low) < rng.uniform(0, self.variation.mask / 2, (n, 1, 1))) | (
             np.abs(time - early) < rng.uniform(0, 0.01, (n, 1, 1))
         )
         cut_db = (place > rng.uniform(0.9, 1.2, (n, 1, 1))) * rng.uniform(5, 40, (n, 1, 1))

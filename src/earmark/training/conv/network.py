@@ -11,7 +11,7 @@ from earmark.training.backend import Standardise
 from earmark.training.conv.layout import Layout
 
 CHANNELS = (16, 32, 48, 64)
-WIDTH = 128
+WIDTH = 160
 DILATIONS = (1, 2, 4, 8)
 TRUNK_AHEAD_S = 0.62
 FLOOR_S = 2.56
