@@ -150,7 +150,7 @@ def test_the_command_plots_many_windows(run, recording, tmp_path, monkeypatch):
         (["--start", 3], "cannot start at 3 s"),
         (["--duration", 0], "duration must be more than 0 s"),
         (["--duration", 0.1], "scale 0.003 needs more than 3000 samples, not 800"),
-        (["--duration", 1e-9], "not 0; give more audio"),
+        (["--duration", 1e-9], "not 1; give more audio"),
         (["--scales", "0.1,x"], "scales must be numbers"),
         (["--plot", "test.xyz"], "test.xyz"),
     ],

@@ -65,7 +65,7 @@ def test_the_kernel_is_never_given_a_signal_that_it_would_read_past():
 
 def test_eight_lanes_without_any_processor_extension(tmp_path):
     code = (
-        "import numpy as np, sys; from earmark.features import lanes, stationarity;"
+        "import numpy as np, sys; from earmark import stationarity; from earmark.features import lanes;"
         "print(lanes.LANES, *stationarity(np.load(sys.argv[1]), [0.01, 0.02, 0.3], 2).theta)"
     )
     samples = uneven_noise(2000)

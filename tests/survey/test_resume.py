@@ -138,7 +138,7 @@ def test_only_failed_and_changed_recordings_are_done_again(tmp_path, model, site
     assert detect(model, site, out).failures == {}
     assert sorted(analysed[N_STRETCHES:]) == ["bad.wav", "short.wav"]
     assert out.read_text().splitlines()[-1].split("\t")[3] == "high"
-    assert set(contents(out.parent)) == {"e.tsv", "e.durations.tsv"}
+    assert set(contents(out.parent)) == {"e.tsv", "e.durations.tsv", ".e.tsv.detected"}
 
 
 @pytest.mark.parametrize("change", [{"threshold": 0.7}, {"gap": 3}, {"channel": 1}, {"model": make_detector()}])
