@@ -251,3 +251,12 @@ def test_a_time_that_states_its_unit_is_not_scaled_again(saved, unit, onset):
 def test_columns_that_could_be_misread(saved, text, message):
     with pytest.raises(LabelError, match=message):
         read_events(saved(text))
+
+
+@pytest.mark.parametrize("lost", ["", "#DIV/0!", "#N/A", "#REF!"])
+@pytest.mark.parametrize(
+    "layout", ["{}\t2\twren\n5\t6\towl\n", "0\t1\towl\n{}\t2\twren\n", "start,end,label\n{},2,wren\n"]
+)
+def test_a_row_that_lost_its_onset_is_no_title_or_remark(saved, layout, lost):
+    with pytest.raises(LabelError, match=r"line \d"):
+        read_events(saved(layout.format(lost)))

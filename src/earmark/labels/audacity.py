@@ -9,7 +9,16 @@ from earmark.labels.dcase import read_table
 from earmark.labels.events import Event, Events
 from earmark.labels.names import is_audio_name
 from earmark.labels.spreadsheet import tabbed_line
-from earmark.labels.tables import DELIMITERS, TITLE_LINES, Row, filled_lines, first_time, split_line, table_of
+from earmark.labels.tables import (
+    DELIMITERS,
+    TITLE_LINES,
+    Row,
+    filled_lines,
+    first_time,
+    has_remark_sign,
+    split_line,
+    table_of,
+)
 from earmark.labels.text import NotLabelsError, fault, number_text, to_number
 
 _ADD_HEADER = "give the table a header such as: filename, onset, offset, label"
@@ -73,11 +82,11 @@ def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) 
         cells = split_line(line, delimiter)
         if delimiter == " " and header[0] == "onset":
             cells = [*cells[:2], " ".join(cells[2:]).strip()]
-        if line.startswith("#") and header[0] != "label" and not is_audio_name(cells[0]):
+        if has_remark_sign(cells[0]) and header[0] != "label" and not is_audio_name(cells[0]):
             continue
         if number < first and not is_audio_name(cells[0]):
             # A title is passed over, but not a spoilt row, nor a header whose third column might be a duration.
-            if delimiter != " " and (to_number(cells[0]) is not None or (len(cells) > 2 and all(cells[:3]))):
+            if delimiter != " " and _looks_like_row(cells):
                 raise fault(path, number, f"is neither an event nor a known header; mend it, or {_ADD_HEADER}")
         elif cells[0].strip() == "\\" and held is not None:
             held[1][-2:] = [*cells, "", ""][1:3]
@@ -92,6 +101,13 @@ def _rows(path: Path, text: str, delimiter: str, header: list[str], first: int) 
             held = number, cells[: len(header)] + [""] * (max(len(header) - len(cells), 0) + 2)
     if held is not None:
         yield held
+
+
+def _looks_like_row(cells: list[str]) -> bool:
+    first, second, third = [*cells, "", ""][:3]
+    if to_number(first) is not None or (first and second and third):
+        return True
+    return (not first and to_number(second) is not None) or (bool(first) and to_number(third) is not None)
 
 
 def write_track(file: TextIO, events: Iterable[Event]) -> None:

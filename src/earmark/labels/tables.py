@@ -21,6 +21,7 @@ MAX_LINE_CHARACTERS = 100_000
 DELIMITERS = "\t;,|"
 TITLE_LINES = 50
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 
 Row = tuple[int, list[str]]
@@ -212,6 +213,11 @@ def find_table(path: Path, text: str, label_column: str | None = None) -> Table 
     return None
 
 
+def has_remark_sign(cell: str) -> bool:
+    """Say whether a line's first cell begins with #, and is not what a spreadsheet shows for a value that it lost."""
+    return cell.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cell)
+
+
 def _is_remark(cells: Sequence[str]) -> bool:
     """Tell a remark after # from a row whose label or file name begins with it."""
     return first_time(cells) is None and not any(map(is_audio_name, cells))
@@ -227,7 +233,7 @@ def table_of(path: Path, delimiter: str, header: list[str], rows: Iterator[Row],
     label_index = ranked[0][1] if ranked else sys.maxsize
     lines, kept, spellings = [], [], set()
     for line, cells in rows:
-        if cells[0].startswith("#") and _is_remark(cells):
+        if has_remark_sign(cells[0]) and _is_remark(cells):
             continue
         if len(cells) > width and any(cell.strip() for cell in cells[width if delimiter == "," else len(header) :]):
             raise fault(path, line, f"has more cells than the {width} columns; does a label or a time need quotes?")
