@@ -10,6 +10,7 @@ from earmark.datasets import Recording
 from earmark.features import Grid
 from earmark.model import Detector
 from earmark.model.timeline import Timeline
+from earmark.training import maxout
 from earmark.training.conv.fitting import _loss
 from earmark.training.conv.variation import SHIFTS, Variation
 from earmark.training.frames import Frames
@@ -115,3 +116,15 @@ def test_examples_are_shifted_as_far_as_a_class_varies_in_pitch(bands, shift):
 
     frames = Frames.gather(map(heard, bands, (0, 20, 45, 63)), ["call", "other"], TIMELINE)
     assert Variation.of(frames, np.arange(len(bands)), slice(0, 64)).shift == shift
+
+
+def test_maxout_recovers_when_training_diverges(monkeypatch):
+    monkeypatch.setattr(maxout, "UNITS", 16)
+    monkeypatch.setattr(maxout, "LEARNING_RATE", 1000.0)
+    rows = np.random.default_rng(0).normal(size=(200, 1)).astype(np.float32).repeat(50, axis=1)
+    rows[:100] += 8
+    frames = Frames.gather([(rows, [Event(0, 4.02, "a")])] * 2, ["a"], TIMELINE)
+    torch.manual_seed(0)
+    network, _ = maxout.fit_maxout(frames, np.array([0]), np.array([1]), np.random.default_rng(0), 1)
+    found = network(torch.from_numpy(rows))[:, 0] > 0
+    assert (found[:100].float().mean(), found[100:].float().mean()) == pytest.approx((1, 0), abs=0.1)

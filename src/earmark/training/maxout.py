@@ -58,7 +58,7 @@ def fit_maxout(
                 logits = network(rows)
             yield [logits.float(), targets, counted]
 
-    best_f1, best_epoch, best_state = 0.0, 0, network.state_dict()
+    best_f1, best_epoch, best_state = 0.0, 0, copy.deepcopy(network.state_dict())
     max_epochs, passes = math.ceil(MAX_EPOCHS * effort), math.ceil(MIN_EPOCH_FRAMES / len(seen))
     with progress("Training", max_epochs, "epochs at most") as advance:
         for epoch in range(1, max_epochs + 1):
@@ -67,9 +67,15 @@ def fit_maxout(
                 loss = binary_cross_entropy_with_logits(logits, targets, counted, reduction="sum")
                 torch.autograd.backward(loss / BATCH_FRAMES)
                 optimiser.step()
+            advance(1)
+            if not all(weights.isfinite().all() for weights in network.parameters()):
+                # Columns that move together, as context frames do, can make the paper's rate diverge.
+                network.load_state_dict(best_state)
+                optimiser.state.clear()
+                optimiser.param_groups[0]["lr"] /= 2
+                continue
             with torch.no_grad():
                 f1 = _block_f1(forward(unseen))
-            advance(1)
             if f1 > best_f1 or not best_f1:
                 best_f1, best_epoch, best_state = f1, epoch, copy.deepcopy(network.state_dict())
             elif epoch - best_epoch >= PATIENCE_EPOCHS:

@@ -90,7 +90,11 @@ class Examples:
         return decibels + contrast * (decibels - decibels.mean(dim=1, keepdim=True))
 
     def _mixed(self, first: Tensor, second: Tensor) -> Tensor:
-        """Add the powers of two crops at like levels. Other features cannot be added, so the louder's are kept."""
+        """Add the powers of two crops at like levels.
+
+        Other features cannot be added, so the louder's are kept,
+        or of slow ones, whose long frames would hear both sounds, the greater.
+        """
         mel = self._layout.mel
         one, other = first[..., mel] * _NEPERS_PER_DB, second[..., mel] * _NEPERS_PER_DB
         loudness = [torch.logsumexp(each, dim=2, keepdim=True) for each in (one, other)]
@@ -98,6 +102,8 @@ class Examples:
         (offset,) = to_device(self._device, self._rng.normal(0, MIX_DB * _NEPERS_PER_DB, (len(one), 1, 1)))
         gain = levels[0] - levels[1] + offset
         mixed = torch.where(loudness[0] > loudness[1] + gain, first, second)
+        slow = self._layout.slow
+        mixed[..., slow] = torch.maximum(first[..., slow], second[..., slow])
         mixed[..., mel] = torch.logaddexp(one, other + gain) / _NEPERS_PER_DB
         return mixed
 

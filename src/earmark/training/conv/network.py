@@ -17,7 +17,9 @@ TRUNK_AHEAD_S = 0.62
 FLOOR_S = 2.56
 MEMORIES_S = (0.64, 2.56)
 DROPOUT = 0.15
+SLOW_DROPOUT = 0.5  # an encoder's few, wide and unaugmented frames are otherwise learnt by heart
 _DB_UNIT = 20.0
+_MOST_DEVIATIONS = 4.0
 
 
 class ConvNetwork(nn.Module):
@@ -30,8 +32,8 @@ class ConvNetwork(nn.Module):
         super().__init__()
         self.layout, self.standardise = layout, standardise
         self.picture = _Picture(layout) if layout.bands else None
-        self.quick = _Columns(layout.quick.tolist(), layout.stride) if len(layout.quick) else None
-        self.slow = _Columns(layout.slow.tolist(), layout.stride) if len(layout.slow) else None
+        self.quick = _Columns(layout.quick.tolist(), layout.stride, DROPOUT) if len(layout.quick) else None
+        self.slow = _Columns(layout.slow.tolist(), layout.stride, SLOW_DROPOUT) if len(layout.slow) else None
         early = self.picture or self.quick
         ahead, dilations = 0, []
         for dilation in DILATIONS if early else ():
@@ -58,7 +60,11 @@ class ConvNetwork(nn.Module):
             parts = [sum(parts[1:], parts[0])]
             for layer in self.trunk:
                 parts = [parts[0] + layer(parts[0])]
-        parts += [self.slow(scaled)] if self.slow else []
+        if self.slow:
+            slow = self.slow(scaled)
+            if self.training and parts:  # some crops go without, so that the other layers must learn too
+                slow = slow * (torch.rand_like(slow[:, :1, :, :1]) > SLOW_DROPOUT)
+            parts.append(slow)
         now = sum(parts[1:], parts[0])
         logits: Tensor = self.head(torch.cat([now, *_memory(now, self.memories)], dim=1))
         return logits[:, :, 0].transpose(1, 2)
@@ -94,13 +100,15 @@ class _Picture(nn.Module):
 class _Columns(nn.Module):
     """A linear map of some standardised columns at each step."""
 
-    def __init__(self, columns: list[int], stride: int) -> None:
+    def __init__(self, columns: list[int], stride: int, dropout: float) -> None:
         super().__init__()
         self.columns, self.stride = nn.Buffer(torch.tensor(columns)), stride
-        self.layers = nn.Sequential(nn.Dropout2d(DROPOUT), _block(len(columns), WIDTH, (1, 1)))
+        self.layers = nn.Sequential(nn.Dropout2d(dropout), _block(len(columns), WIDTH, (1, 1)))
 
     def forward(self, rows: Tensor) -> Tensor:
-        mapped: Tensor = self.layers(rows[:, :: self.stride].index_select(2, self.columns).transpose(1, 2)[:, :, None])
+        # A column that was nearly constant in training can lie thousands of deviations out in new audio.
+        own = rows[:, :: self.stride].index_select(2, self.columns).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        mapped: Tensor = self.layers(own.transpose(1, 2)[:, :, None])
         return mapped
 
 
