@@ -84,12 +84,7 @@ def detect(
     per_file = (to or "").lower() in {"audacity", "raven"} and not (path and path.suffix.lower() in LABEL_SUFFIXES)
     state = state_file(path, is_folder=per_file) or state_file(folder, is_folder=True)
 
-    # One file needs no shield from another's crash, and threads start at once. They suit mel bands alone, which are
-    # quick to stop and hold the GIL little, unlike slower features or the printing of scores.
-    threads = len(files) == 1 and folder is None and not detector.frontend.needs_filter
-    with open_job(
-        files, digest(detector), state, folder=folder, jobs=jobs, scheduler=scheduler, threads=threads
-    ) as job:
+    with open_job(files, digest(detector), state, folder=folder, jobs=jobs, scheduler=scheduler) as job:
         writing = job.journal.key("writing", to, names)
         overwrite = overwrite or _is_own_attempt(path, job.journal.get(writing))
         writer = partial(EventWriter, path, names, format=to, overwrite=overwrite, inputs=inputs, detections=True)

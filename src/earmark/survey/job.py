@@ -200,17 +200,15 @@ def open_job(
     folder: Path | None = None,
     jobs: int | None,
     scheduler: str | None,
-    threads: bool = False,
 ) -> Iterator[Job]:
     """Yield a job whose progress is kept in the file `state` until every recording has been done.
 
     `folder` is where the recordings' own outputs go, if they have any. Their parts wait in a hidden folder there.
-    `threads` is as for `Workers`.
     """
     spool = (folder or Path()).absolute() / f"{state.name if state else '.' + secrets.token_hex(6)}-parts"
     with _without_empty_folders(folder, state and state.parent), open_journal(state, settings) as journal:
         try:
-            with Workers(jobs, scheduler, threads=threads) as workers:
+            with Workers(jobs, scheduler) as workers:
                 job = Job(files, journal, workers, spool)
                 yield job
             journal.finished = not job.failures
