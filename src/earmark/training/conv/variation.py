@@ -35,7 +35,7 @@ class Variation:
                 _place(frames, own[own[:, 0] == each], mel) for each in _some(np.unique(own[:, 0]), _MAX_RECORDINGS)
             ]
             if len(heard := [place for place in places if place is not None]) >= _MIN_RECORDINGS:
-                spreads.append(1.48 * np.median(np.abs(heard - np.median(heard))))  # a robust standard deviation
+                spreads.append(1.48 * np.median(np.abs(np.array(heard) - np.median(heard))))  # a robust deviation
         if not spreads:
             return cls()
         return cls(float(np.interp(np.quantile(spreads, 0.25), SPREADS, SHIFTS)))
