@@ -68,7 +68,8 @@ def main():
         run(*pip, "install", wheel)
         check_core(programs / "earmark", folder)
         if "--demo" in sys.argv:
-            for source in (wheel.as_uri(), f"git+{ROOT.as_uri()}"):
+            # Older releases of pip want a host in a named requirement's URL.
+            for source in (wheel.as_uri(), ROOT.as_uri().replace("file://", "git+file://localhost")):
                 run(*pip, "uninstall", "-y", "earmark")
                 run(*pip, "install", "-c", ROOT / "constraints.txt", f"earmark[train] @ {source}")
                 expect("synthetic", run(programs / "earmark", "demo", cwd=folder), f"the demo runs from {source}")
