@@ -88,11 +88,12 @@ def load_dataset(
         other = next(file for file in files if file != tables[0])
         raise InputError(f"{data}: both {tables[0]} and {other} could be its labels; name one with --labels")
     if tables:
-        dataset = _without_ignored(_clips(tables[0], root, audio, label_column, foreground_only))
+        dataset = _clips(tables[0], root, audio, label_column, foreground_only)
     elif files or labels is not None:
         dataset = _timed(files, source, root, audio, label_column)
     else:
-        dataset = _without_ignored(_class_folders(data, audio))
+        dataset = _class_folders(data, audio)
+    dataset = _without_ignored(dataset)
 
     if not dataset.recordings:
         raise InputError(f"{data}: no recording has labels")
@@ -132,13 +133,12 @@ def _check_folders(found: dict[str, str], source: Path, root: Path, audio: Audio
     extra = {name: folder for name, key in found.items() if (folder := extra_folder(name, key))}
     if not extra:
         return
-    here = next((each for each in [root.resolve(), *root.resolve().parents] if not is_kind(each.name)), root)
+    root = root.resolve()
+    here = next((each for each in [root, *root.parents] if not is_kind(each.name)), root)
     neighbours = {each.name.lower(): each for each in here.parent.glob("*/")}
     spans_folders = here.name.lower() in extra.values()
     for name, folder in extra.items():
-        namesake = (
-            folder in neighbours and (neighbours[folder] / root.resolve().relative_to(here) / found[name]).exists()
-        )
+        namesake = folder in neighbours and (neighbours[folder] / root.relative_to(here) / found[name]).exists()
         if folder != here.name.lower() and (spans_folders or namesake):
             cause = f"labels {name}, which seems to be another recording than {audio[found[name]]}"
             raise fault(source, None, f"{cause}; give the folder that holds them both, or labels for this one alone")

@@ -87,7 +87,6 @@ def _named_after_audio(events: Events, path: Path) -> Events:
     if list(events.durations) != [""]:
         return events
     stem = without_audio_suffix(without_label_ending(path.name))
-    for name in sorted(file.name for file in path.parent.iterdir()):
-        if is_audio_name(name) and without_audio_suffix(name) == stem:
-            return Events((replace(event, filename=stem) for event in events), {stem: events.durations[""]})
-    return events
+    if not any(is_audio_name(file.name) and without_audio_suffix(file.name) == stem for file in path.parent.iterdir()):
+        return events
+    return Events((replace(event, filename=stem) for event in events), {stem: events.durations[""]})

@@ -12,7 +12,7 @@ from earmark.datasets.loading import UnmatchedError
 from earmark.errors import AudioError, InputError
 from earmark.labels import BACKGROUND, IGNORE, Event, Events, read_clips, read_events
 from earmark.labels.class_folders import UnlabelledError
-from earmark.labels.clips import clip_table
+from earmark.labels.finding import lists_clips
 from earmark.labels.names import LABEL_SUFFIXES
 from earmark.support.console import notice
 from earmark.support.files import PathLike
@@ -77,7 +77,7 @@ def _folder(path: Path, label_column: str | None) -> Report:
 
 
 def _label_file(path: Path, label_column: str | None) -> Report:
-    if clip_table(path, label_column) is not None:
+    if lists_clips(path, label_column):
         counts = Counter(clip.label for clip in read_clips(path, label_column=label_column))
         classes = {label: {"recordings": count} for label, count in sorted(counts.items())}
         alone = {"kind": "labels", "task": "classify", "recordings": counts.total(), "classes": classes}
