@@ -7,11 +7,14 @@ import numpy as np
 
 from earmark.audio.channels import AVERAGE, EXCERPT_SAMPLES, Block, check_values, decide, to_mono
 from earmark.audio.decoding import BLOCK_SAMPLES, stretch
+from earmark.audio.flac import flac_blocks
 from earmark.audio.probing import Examined, examine, explained, probe
 from earmark.audio.resampling import resampled
 from earmark.errors import AudioError
 from earmark.support.arrays import Floats, to_samples
 from earmark.support.files import PathLike
+
+_LONG_FLAC_SAMPLES = 1 << 20  # a shorter stretch is not worth loading a compiled decoder for
 
 
 def choose_channel(path: PathLike, channel: int | None = None) -> int:
@@ -152,9 +155,14 @@ def _excerpts(file: Examined, starts: Sequence[int]) -> Iterator[Block]:
 
 
 def _blocks(file: Examined, channel: int, start: int, stop: int, block_samples: int) -> Iterator[Floats]:
+    info = file.info
+    if stop - start >= _LONG_FLAC_SAMPLES and info.format.startswith("FLAC") and not (info.flaw or file.pieces):
+        with explained(info.path):
+            for block in flac_blocks(info.path, start, stop, block_samples):
+                yield to_mono(block, channel)
+                start += len(block)
     if start >= stop:
         return
-    info = file.info
     at = start if info.seekable else 0
     with explained(info.path), file.open() as decoder:
         for block in stretch(decoder, at, stop - at, block_samples):

@@ -27,7 +27,19 @@ def kernel(function: Function) -> Function:
 
     Kernels release the GIL and are run in parallel from outside: Numba's own threads do not survive a fork.
     """
-    compiled = numba.njit(**_OPTIONS)(function)
+    return _compiled(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a kernel that is copied into each call, so that constants unroll its loops. Only kernels may call it."""
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(**_OPTIONS, no_cfunc_wrapper=True, **options)(function)
+    # Numba would compile it again for each constant that another kernel passes, which LLVM folds anyway.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: template([*map(numba.types.unliteral, args)], named)
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
