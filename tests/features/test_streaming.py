@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 
 from earmark import extract, extract_file
 from earmark.errors import InputError
@@ -16,6 +16,7 @@ SPECS = [
 ]
 
 
+@example(SPECS[1], 600, [400])  # two frames come from the FFT in another order in memory than one
 @given(st.sampled_from(SPECS), st.integers(1, len(SAMPLES)), st.lists(st.integers(0, len(SAMPLES)), max_size=12))
 def test_blocks_equal_the_whole(spec, length, cuts):
     blocks = np.split(SAMPLES[:length], sorted(cuts))

@@ -17,7 +17,7 @@ from earmark.errors import InputError
 from earmark.support.arrays import Floats, to_samples
 from earmark.support.files import PathLike
 
-_BLOCK_SAMPLES = 1 << 17
+_BLOCK_SAMPLES = 1 << 18  # enough that the Python around each block costs little, and few enough to stay in the cache
 
 
 class Source:
@@ -36,6 +36,7 @@ class Source:
             self.path, info = Path(sound), probe(sound)
             self.name, self.sample_rate, self.n_samples = self.path.name, info.sample_rate, info.n_samples
             self.channel, self.silences = choose_channel(sound, channel), info.silences
+            self._block = _BLOCK_SAMPLES // min(info.channels, 4)
         else:
             if channel is not None:
                 raise InputError("channel applies to files; give one column of the array instead")
@@ -52,7 +53,7 @@ class Source:
         """Yield the samples from `start` up to `stop`."""
         start, stop = self._first + start, self._first + (self.n_samples if stop is None else min(stop, self.n_samples))
         if self.path is not None:
-            return read_blocks(self.path, channel=self.channel, start=start, stop=stop)
+            return read_blocks(self.path, channel=self.channel, start=start, stop=stop, block_samples=self._block)
         samples = self.samples[start:stop]
         return (samples[first : first + _BLOCK_SAMPLES] for first in range(0, len(samples), _BLOCK_SAMPLES))
 

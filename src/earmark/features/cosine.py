@@ -10,7 +10,7 @@ from earmark.support.compiled import kernel
 
 def cosine_transform(rows: Floats, first: int, stop: int) -> Floats:
     """Return coefficients `first` up to `stop` of each row, as float32."""
-    return _project(rows, _basis(rows.shape[1], first, stop))
+    return _project(np.ascontiguousarray(rows), _basis(rows.shape[1], first, stop))
 
 
 def inverse_cosine_transform(coefficients: Floats, first: int, length: int) -> Floats:

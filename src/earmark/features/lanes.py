@@ -19,6 +19,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 _FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
+SCRATCH_ROWS = 64
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _STEPS = [1 << bit for bit in range(LANES.bit_length() - 1)]
@@ -103,6 +104,17 @@ def pointer(_: Any, array: Any, index: Any) -> Any:
         return cgutils.pointer_add(builder, fields.data, n_bytes)
 
     return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def scratch(_: Any, rows: Any) -> Any:
+    """Return a pointer to `SCRATCH_ROWS` new rows like `rows`. They are registers if only constants index them."""
+
+    def emit(builder: Any, pointer: Any) -> Any:
+        space = cgutils.alloca_once(builder, ir.ArrayType(ir.VectorType(_FLOAT, _row_type(rows).count), SCRATCH_ROWS))
+        return builder.bitcast(space, pointer.type)
+
+    return _operation(emit, rows, rows)
 
 
 @intrinsic

@@ -4,7 +4,7 @@ import numpy as np
 
 from earmark.features.base import Feature, Grid
 from earmark.features.spec import Spec
-from earmark.support.arrays import Floats, Ints
+from earmark.support.arrays import Floats, Ints, keep_freed_memory
 
 
 class FeatureStream:
@@ -22,6 +22,7 @@ class FeatureStream:
     """
 
     def __init__(self, spec: Spec, sample_rate: int, first_sample: int = 0) -> None:
+        keep_freed_memory()
         self.grid = spec.grid(sample_rate)
         self._members = [_Member(feature, self.grid, first_sample) for feature in spec.members]
         self._finest = next(member for member in self._members if member.grid == self.grid)

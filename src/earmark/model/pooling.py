@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from earmark.features import Feature
 from earmark.features.mel import LogMel
 from earmark.model.frontend import Frontend
 from earmark.model.texture import highest_bands, loudness, texture
-from earmark.support.arrays import Floats
+from earmark.support.arrays import Floats, keep_freed_memory
 
 WINDOW_S = 10.0
 MOMENTS, TEXTURE = "moments", "texture-2"
@@ -98,7 +98,7 @@ class Pooled(Frontend):
         return np.concatenate(parts)
 
     def _parts(self, blocks: Iterable[Floats], heard_hz: float) -> Parts:
-        _keep_freed_memory()
+        keep_freed_memory()
         windows = _windows(blocks, round(WINDOW_S * self.sample_rate / self.grid.hop_samples))
         return moments(windows) if self.pooling == MOMENTS else self._textures(windows, heard_hz)
 
@@ -148,15 +148,6 @@ def _summary(member: Feature, rows: Floats) -> Parts:
     if member.name == "encoder":  # activations have long tails, which a square root draws in
         return [np.sign(part) * np.sqrt(np.abs(part)) for part in (rows.mean(axis=0), rows.max(axis=0))]
     return [rows.mean(axis=0), rows.std(axis=0)]
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Free one large block, after which glibc keeps twice as much at hand.
-
-    Otherwise it returns each window's arrays to the system, and fetching them again doubles the time of a long clip.
-    """
-    np.empty(16 << 20, np.uint8)
 
 
 def _windows(blocks: Iterable[Floats], n_frames: int) -> Iterator[Floats]:

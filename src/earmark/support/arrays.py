@@ -1,6 +1,7 @@
 """Array types, aligned arrays, seeds, and the one rule that turns seconds into samples."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,15 @@ def aligned(shape: tuple[int, ...], dtype: type) -> Any:
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(n_bytes + 64, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Free one large block, after which glibc keeps twice as much at hand.
+
+    Otherwise it returns each block's arrays to the system, and fetching them again can double the time of a stream.
+    """
+    np.empty(16 << 20, np.uint8)
 
 
 def check_seed(seed: float) -> int:
