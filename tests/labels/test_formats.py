@@ -128,7 +128,7 @@ def test_one_raven_table_for_many_recordings(tmp_path):
         write_events(rows, tmp_path / "other.selections.txt")
 
 
-def workbook(path, sheets):
+def workbook(path, sheets, merged=()):
     """Write the least that Excel opens. A pair is a number with a style: 1 is h:mm:ss, and 2 is [h]:mm:ss."""
     main, package = "spreadsheetml/2006/main", "http://schemas.openxmlformats.org"
     relation = f"{package}/officeDocument/2006/relationships"
@@ -165,7 +165,9 @@ def workbook(path, sheets):
                 for y, row in enumerate(rows, 1)
             )
             body = "".join(f'<row r="{y}">{row}</row>' for y, row in enumerate(cells, 1))
-            file.writestr(f"xl/worksheets/{n}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>")
+            merges = "".join(f'<mergeCell ref="{each}"/>' for each in merged)
+            body = f"<sheetData>{body}</sheetData><mergeCells>{merges}</mergeCells>"
+            file.writestr(f"xl/worksheets/{n}.xml", f"<worksheet>{body}</worksheet>")
     return path
 
 
@@ -185,6 +187,13 @@ def test_a_workbooks_sheet_of_labels(tmp_path):
     (tmp_path / "c.xlsx").write_bytes((tmp_path / "a.xlsx").read_bytes()[:400])
     with pytest.raises(LabelError, match="is not a workbook"):
         read_events(tmp_path / "c.xlsx")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_merged_cell_speaks_for_all_its_rows(tmp_path):
+    rows = [["May"], ["File", "Start", "End", "Species"], ["a.wav", 1, 2, "owl"], ["", 3, 4], ["", 5, 6, "fox"]]
+    events = read_events(workbook(tmp_path / "a.xlsx", {"Calls": rows}, merged=["A1:D1", "A3:A5", "D3:D4"]))
+    assert [(event.filename, event.label) for event in events] == [("a.wav", each) for each in ("owl", "owl", "fox")]
 
 
 @pytest.mark.parametrize("name", ["id.csv", "layer.csv", "elan.txt", "elan-tiers.txt", "studio.json"])

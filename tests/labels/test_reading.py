@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from earmark.errors import InputError, LabelError
-from earmark.labels import Event, read_durations, read_events
+from earmark.labels import Event, read_columns, read_durations, read_events
 from earmark.labels.text import read_text
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
@@ -99,6 +99,26 @@ def test_the_encodings_of_excel_and_notepad(saved, caplog, encoding, label):
 def test_a_code_page_is_judged_by_the_words_alone(saved, encoding, label, before, repeats):
     text = "1.25\t2.5\towl\n" * before + f"3.5\t4.75\t{label}\n" * repeats
     assert read_events(saved(text, "a.txt", encoding=encoding))[-1].label == label
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        *product(["cp1252"], ["Montañés", "Rougequeue à front blanc", "Rã", "Æðarfugl", "Tiê-sangue", "Luì verde"]),
+        ("cp932", "ハイイロオリーブヒヨドリ"),
+    ],
+)
+@pytest.mark.parametrize("read", [read_events, read_columns])
+def test_words_that_fit_several_code_pages_are_refused_until_one_is_stated(saved, read, encoding, label):
+    path = saved(f"file,start,end,label\r\na.wav,1,2,{label}\r\n", encoding=encoding)
+    with pytest.raises(LabelError, match=r"could say '.*' \(cp1252\) or .* give --encoding"):
+        read(path)
+    assert read_events(path, encoding=encoding)[0].label == label
+
+
+def test_the_code_page_of_a_file_that_holds_no_labels_does_not_matter(saved):
+    saved("Montañés\n", "notes.txt", encoding="cp1252")
+    assert [event.label for event in read_events(saved("1\t2\towl\n", "a.txt").parent)] == ["owl"]
 
 
 def test_a_last_accent_is_not_half_a_character(saved):

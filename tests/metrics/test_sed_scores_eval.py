@@ -31,3 +31,12 @@ def test_sed_scores_eval_reads_our_scores_and_agrees_on_psds(tmp_path):
     ours = earmark.score(truth, found, scores=tmp_path / "scores")["psds"]["psds1"]
     assert 0 < ours < 1
     assert ours == pytest.approx(theirs, abs=1e-6)
+
+
+def test_it_reads_a_card_of_several_sites_one_site_at_a_time(tmp_path):
+    io = pytest.importorskip("sed_scores_eval.base_modules.io")
+    for site in ("north", "south"):
+        (tmp_path / "card" / site).mkdir(parents=True)
+        (tmp_path / "card" / site / "a.flac").write_bytes((STORED / "sounds.flac").read_bytes())
+    earmark.detect(STORED / "conv.earmark", tmp_path / "card", scores=tmp_path / "scores", jobs=1)
+    assert [io.parse_scores(site)[1] for site in sorted((tmp_path / "scores").iterdir())] == [["a"], ["a"]]

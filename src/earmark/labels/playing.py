@@ -10,8 +10,6 @@ from earmark.labels.events import Event, Events
 from earmark.labels.names import without_label_ending
 from earmark.labels.provenance import Records
 
-_FAR_S = 2.0**30
-
 
 def in_true_time(events: Events, path: Path, records: Records) -> Events:
     """Undo an editor's view of time in the events of a label file, if their audio can be found from there."""
@@ -34,15 +32,16 @@ def retimed(rows: Sequence[Event], audio: Path | None, *, for_editor: bool = Fal
     if not rows or audio is None or audio.suffix.lower() != ".wav":
         return rows
     from earmark.audio import playing_times, true_times
+    from earmark.audio.probing import examine
 
-    move = playing_times if for_editor else true_times
     try:
-        far, farther = move(audio, [_FAR_S, 2 * _FAR_S])
+        file = examine(audio)
     except AudioError:
         return rows
-    if far == _FAR_S:
+    expansion = file.info.sample_rate / file.played_rate
+    if expansion == 1 and not file.pieces:
         return rows
-    stretch = round((farther - far) / _FAR_S, 9)
+    move, stretch = (playing_times, expansion) if for_editor else (true_times, 1 / expansion)
     times = move(audio, [(row.onset, row.offset if row.timed else 0) for row in rows]).round(9).tolist()
     bands = (row.band_hz and (row.band_hz[0] / stretch, row.band_hz[1] / stretch) for row in rows)
     return [

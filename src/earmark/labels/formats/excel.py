@@ -5,11 +5,15 @@ import io
 import zipfile
 from datetime import time, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from earmark.labels.formats.audacity import is_track
 from earmark.labels.lines import table_parts
 from earmark.labels.text import MAX_FILE_BYTES, NotLabelsError, fault, number_text, quoted, read_bytes
 from earmark.support.console import listed, one_line
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 
 def workbook_text(path: Path, label_column: str | None) -> str:
@@ -22,7 +26,7 @@ def workbook_text(path: Path, label_column: str | None) -> str:
             raise fault(path, None, f"is past the limit of {MAX_FILE_BYTES // 10**6} MB, unpacked, for a label file")
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {name: _cells(book, name, merged=path.suffix.lower() != ".ods") for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise fault(path, None, f"is not a workbook that can be opened ({one_line(error)})", NotLabelsError) from None
     texts = {}
@@ -38,6 +42,16 @@ def workbook_text(path: Path, label_column: str | None) -> str:
     if not found:
         raise fault(path, None, "no sheet has a header such as: filename, onset, offset, label", NotLabelsError)
     return texts[found[0]]
+
+
+def _cells(book: "CalamineWorkbook", name: str, *, merged: bool) -> list[list[Any]]:
+    """Return a sheet's rows. A cell that is `merged` with those below it, as a file's name often is, fills them."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merged else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _has_labels(path: Path, text: str, label_column: str | None) -> bool:
