@@ -10,7 +10,7 @@ from earmark.errors import InputError
 from earmark.sound_levels.measuring import MeasuringPlan, measure
 from earmark.sound_levels.meter import log_frames
 from earmark.sound_levels.table import band_column
-from earmark.sound_levels.third_octaves import CENTRES_HZ, NOMINAL_HZ, whole_bands
+from earmark.sound_levels.third_octaves import CENTRES_HZ, NOMINAL_HZ, ThirdOctaves, whole_bands
 
 RATES = [16_000, 44_100, 48_000, 96_000]
 
@@ -30,7 +30,7 @@ def analogue(curve):
 def test_tones_are_weighted_as_by_the_analogue_filters_and_fill_their_own_bands(rate):
     for band in [*range(0, whole_bands(rate), 4), whole_bands(rate) - 1]:
         hertz = CENTRES_HZ[band]
-        row = total(tone(np.ceil(hertz) / hertz, 80, hertz, rate, phase=1) + 0.2, rate, bands=True)
+        row = total(tone(np.ceil(max(hertz, 50)) / hertz, 80, hertz, rate, phase=1) + 0.2, rate, bands=True)
         for curve in "AC":
             gain = abs(signal.freqs_zpk(*analogue(curve), [2 * np.pi * hertz])[1][0])
             assert row[f"L{curve}eq"] == pytest.approx(80 + 20 * np.log10(gain), abs=0.1)
@@ -38,7 +38,7 @@ def test_tones_are_weighted_as_by_the_analogue_filters_and_fill_their_own_bands(
             [80, 80], abs=0.3 if hertz < 20 else 0.1
         )
         distant = [row[band_column(each)] for each in NOMINAL_HZ[: whole_bands(rate)] if not 0.3 < each / hertz < 3.3]
-        assert max(distant) < 80 - 38
+        assert max(distant) < 80 - 60
         assert row[band_column(20_000)] is None or rate >= 48_000
 
 
@@ -69,6 +69,31 @@ def test_the_bands_of_a_noise_hold_what_its_spectrum_does():
             power[abs(np.log10(hertz[1:] / centre).take(range(-1, len(hertz) - 1))) < 0.05].sum()
         )
         assert row[band_column(name)] == pytest.approx(ideal, abs=0.2)
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_bands_are_within_the_class_1_limits_of_iec_61260(rate):
+    """The limits are the least and the most attenuation at some distances from the centre, in octaves of its table."""
+    octaves = np.array([0, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 1, 2, 3, 4])
+    least, most = [-0.4, -0.4, -0.4, -0.4, 1.2, 16.6, 40.5, 60, 70], [0.4, 0.5, 0.7, 1.4, 5.3]
+    distances = np.log10(1 + (10**0.05 - 1) * (10 ** (0.3 * octaves) - 1) / (10**0.15 - 1))
+    bands = np.arange(13, whole_bands(rate))
+    for hertz in 10 ** np.arange(2.3, np.log10(rate * 0.495), 0.0123):
+        bank = ThirdOctaves(rate, np.zeros(1, np.float32))
+        samples = np.sin(2 * np.pi * hertz / rate * np.arange(rate)).astype(np.float32)
+        lost = -10 * np.log10(bank.read(samples, np.array([0, rate * 3 // 4, rate]))[1, bands] * 8)
+        away = abs(np.log10(hertz / CENTRES_HZ[bands]))
+        assert (lost >= np.where(away < 0.05, -0.4, np.interp(away, distances, least))).all(), hertz
+        assert (lost <= np.interp(away, distances[:5], most, right=np.inf)).all(), hertz
+
+
+@pytest.mark.parametrize("rate", RATES[1:])
+@pytest.mark.parametrize(
+    ("hertz", "cycles", "above", "limit"), [(31.5, 1, 2.5, 2), (500, 1, 3.5, 1), (8000, 1, 3.4, 2), (500, 0.5, 2.4, 1)]
+)
+def test_the_peak_of_one_cycle_or_half_is_within_the_class_1_limits(rate, hertz, cycles, above, limit):
+    peak = total(placed(tone(cycles / hertz, 80, hertz, rate), 0.5, 1, rate), rate)["LCpeak"]
+    assert peak - total(tone(2, 80, hertz, rate), rate)["LCeq"] == pytest.approx(above, abs=limit)
 
 
 @pytest.mark.parametrize("phase", [0, 1, 1.57])
@@ -161,6 +186,5 @@ def test_a_type_approved_meter_reported_the_same(shared):
         assert row["LCpeak"] == pytest.approx(float(reported["LCPKmax"]), abs=0.5)
         lines = {cells[1]: cells[2:] for cells in bands if len(cells) > 30}
         for hertz, level in zip(map(float, lines["Band [Hz]"]), map(float, lines["LZeq"]), strict=True):
-            # Beside the tone, a band shows the skirt of the filter, which the standard leaves to the maker.
-            if 50 <= hertz <= 10_000 and level > row["LZeq"] - 17:
-                assert row[band_column(hertz)] == pytest.approx(level, abs=0.5)
+            if hertz >= 20:
+                assert row[band_column(hertz)] == pytest.approx(level, abs=0.25)

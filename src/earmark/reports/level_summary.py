@@ -11,7 +11,7 @@ def print_levels(levels: Levels) -> None:
         [
             row["site"],
             row["source"],
-            *(row[name] and format(row[name], form) for name, form in formats.items()),
+            *(None if row[name] is None else format(row[name], form) for name, form in formats.items()),
             row["flags"],
         ]
         for row in levels.overall()

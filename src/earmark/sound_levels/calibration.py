@@ -40,6 +40,7 @@ def calibrations(
     calibrator: str | tuple[PathLike, float] | None,
     by_site: PathLike | Mapping[str, float] | None,
     channel: int | None,
+    encoding: str | None = None,
 ) -> dict[str | None, FullScale]:
     """Return each site's calibration, under None that of every other site."""
     if full_scale is not None and calibrator is not None:
@@ -59,7 +60,7 @@ def calibrations(
     if isinstance(by_site, Mapping):
         found |= {_key(site): FullScale(checked_level(each, site)) for site, each in by_site.items()}
     elif by_site is not None:
-        found |= _read_sites(Path(by_site), channel)
+        found |= _read_sites(Path(by_site), channel, encoding)
     return found
 
 
@@ -137,9 +138,9 @@ def _steady_runs(levels: Floats, hertz: Floats) -> Iterator[slice]:
         start = stop
 
 
-def _read_sites(path: Path, channel: int | None) -> dict[str | None, FullScale]:
+def _read_sites(path: Path, channel: int | None, encoding: str | None) -> dict[str | None, FullScale]:
     found: dict[str | None, FullScale] = {}
-    for place, row in read_rows(path, ["site"], ["full_scale", "calibrator", "level"]):
+    for place, row in read_rows(path, ["site"], ["full_scale", "calibrator", "level"], encoding):
         full_scale, level = (number(row.get(name, ""), name, place) for name in ("full_scale", "level"))
         if _key(row["site"]) in found:
             raise InputError(f"{place}: the site {quoted(row['site'])} has an earlier row")

@@ -41,15 +41,16 @@ def log_frames(blocks: Iterable[Floats], sample_rate: int, start: int, stop: int
     Frames lie on a grid that begins with the recording, so the first and the last may be short. The sizes of the blocks
     change nothing.
     """
-    fields = [("onset", "f8"), ("seconds", "f8"), *READING.descr, ("bands", "f4", (len(CENTRES_HZ) * bands,))]
+    kind = np.dtype([("onset", "f8"), ("seconds", "f8"), *READING.descr, ("bands", "f4", (len(CENTRES_HZ) * bands,))])
     weighting = bank = None
     for samples, edges in _chunks(iter(blocks), sample_rate, start, stop):
         if weighting is None:
             before = lead_in(samples, sample_rate)
             weighting, bank = Weighting(sample_rate, before), ThirdOctaves(sample_rate, before) if bands else None
-        frames, readings = np.empty(len(edges) - 1, fields), weighting.read(samples, edges - edges[0])
-        frames["onset"], frames["seconds"] = edges[:-1] / sample_rate, np.diff(edges) / sample_rate
-        frames[list(READING.names or ())] = readings
+        frames, readings = np.empty(len(edges) - 1, kind), weighting.read(samples, edges - edges[0])
+        frames["onset"], frames["seconds"] = edges[:-1] / sample_rate, (edges[1:] - edges[:-1]) / sample_rate
+        for name in READING.names or ():
+            frames[name] = readings[name]
         # Until it has filled, the averager's reading would pass for a lull. This makes it a mean of what it has heard.
         frames["fast"] /= -np.expm1((start - edges[1:]) / (FAST_S * sample_rate))
         if bank is not None:
@@ -59,15 +60,16 @@ def log_frames(blocks: Iterable[Floats], sample_rate: int, start: int, stop: int
 
 def _chunks(blocks: Iterator[Floats], rate: int, start: int, stop: int) -> Iterator[tuple[Floats, Ints]]:
     """Yield whole frames' samples, with the frames' edges in the recording."""
-    first, last = start * FRAMES_PER_S // rate, -(-stop * FRAMES_PER_S // rate)
+    first, last = ((start + 1) * FRAMES_PER_S - 1) // rate, -(-stop * FRAMES_PER_S // rate)
     count = min(max(FRAMES_PER_S, _CHUNK_SAMPLES * FRAMES_PER_S // rate), 60 * FRAMES_PER_S)
     held = np.empty(0, np.float32)
     for low, high in pairwise([*range(first, last, count), last]):
-        edges = np.unique((np.arange(low, high + 1) * rate // FRAMES_PER_S).clip(start, stop))
+        edges = np.arange(low, high + 1) * rate // FRAMES_PER_S
+        edges[0], edges[-1] = max(edges[0], start), min(edges[-1], stop)
         pieces, missing = [held], edges[-1] - edges[0] - len(held)
         while missing > 0:
             pieces.append(next(blocks))
             missing -= len(pieces[-1])
         joined = np.concatenate(pieces) if len(pieces) > 1 else held
-        samples, held = np.split(joined, [edges[-1] - edges[0]])
-        yield samples, edges
+        held = joined[edges[-1] - edges[0] :]
+        yield joined[: len(joined) - len(held)], edges

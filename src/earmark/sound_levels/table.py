@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from earmark.errors import InputError
 from earmark.labels.columns import column_key
+from earmark.labels.lines import DELIMITERS, TITLE_LINES
 from earmark.labels.spreadsheet import unescaped, write_table
 from earmark.labels.text import quoted, read_text, to_number
 from earmark.sound_levels.schedule import PENALTIES_DB
@@ -46,7 +47,6 @@ _DRAWN = (
     "recorded",
     *(form.format(name) for name in PENALTIES_DB for form in ("L{}", "{}_recorded")),
 )
-_TITLE_LINES = 50
 
 Row = dict[str, Any]
 
@@ -188,13 +188,13 @@ def read_levels(path: PathLike) -> Levels:
     return Levels(rows[0] if rows else COLUMNS, [tuple(row.values()) for row in rows])
 
 
-def read_rows(path: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> Iterator[tuple[str, dict[str, str]]]:
+def read_rows(
+    path: Path, needed: Sequence[str], optional: Sequence[str], encoding: str | None = None
+) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's place for messages and its cells by column, under the first line with the `needed` columns."""
-    lines, spelt = (
-        read_text(path).replace("\N{NO-BREAK SPACE}", " ").splitlines(keepends=True),
-        {_key(name): name for name in (*needed, *optional)},
-    )
-    for start, delimiter in ((start, mark) for start in range(min(len(lines), _TITLE_LINES)) for mark in ",\t;|"):
+    lines = read_text(path, encoding).replace("\N{NO-BREAK SPACE}", " ").splitlines(keepends=True)
+    spelt = {_key(name): name for name in (*needed, *optional)}
+    for start, delimiter in ((start, mark) for start in range(min(len(lines), TITLE_LINES)) for mark in DELIMITERS):
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
         try:
             titles = [name.strip() for name in next(reader)]

@@ -88,7 +88,7 @@ def levels(
     channel
         The microphone to measure, from 1. By default it is the first, unless only another has sound.
     label_column, encoding
-        The column of `events` that holds the labels, and its code page, where they are unusual.
+        The column of `events` that holds the labels, and the tables' code page, where they are unusual.
     plot
         Also draw the table, as NAME.png beside it.
     jobs, scheduler
@@ -121,14 +121,11 @@ def levels(
         raise InputError("--plot is written beside the output, so give one with -o")
     if verdicts and events is None:
         raise InputError("--verdicts are about detections, so give those with --events")
-    stated, given = calibrations(full_scale, calibrator, calibration, channel), as_paths(audio)
+    stated, given = calibrations(full_scale, calibrator, calibration, channel, encoding), as_paths(audio)
     tones = [each.file for each in stated.values() if each.file]
     files = _without(find_audio(given), {tone.resolve() for tone in tones} - {each.resolve() for each in given})
-    paths, own_events, stated_sites = (
-        {file.name: file.path for file in files},
-        dict[str, list[Event]](),
-        dict[str, str](),
-    )
+    paths = {file.name: file.path for file in files}
+    own_events, stated_sites = dict[str, list[Event]](), dict[str, str]()
     if events is not None:
         own_events, stated_sites = events_by_recording(events, verdicts, paths, label_column, encoding)
     sites = dict(zip(paths, sites_for([RecordedFile(*each) for each in paths.items()], stated_sites), strict=True))
