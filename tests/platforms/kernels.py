@@ -9,6 +9,7 @@ import numpy as np
 from compatibility.make import answers
 
 import earmark
+from earmark.audio.flac import flac_blocks
 from earmark.datasets.decoys import parts
 from earmark.metrics import sweeps
 from earmark.model import texture
@@ -32,6 +33,7 @@ def results():
     found["runs"] = sweeps._runs(np.r_[99, rng.integers(0, 99, 200), 99])
     found["resonance"] = parts._resonate(samples, np.full((RATE, 1), 1.2), np.full((RATE, 1), -0.8))
     recording = COMPATIBILITY / "v1" / "sounds.flac"
+    found["flac"] = np.concatenate(list(flac_blocks(recording, 0, 1 << 20, 1 << 16)))
     events = earmark.load(recording.with_name("conv.earmark")).detect(recording)
     rows = earmark.levels(recording, full_scale=120, events=events, bands=True).results
     found["levels"] = [value for row in rows for value in row.values() if isinstance(value, float)]

@@ -25,7 +25,7 @@ def test_every_kernel_gives_the_same_compiled_for_a_generic_processor(tmp_path):
     written = {
         f"{path.stem}.{name}"
         for path in Path(earmark.__file__).parent.rglob("*.py")
-        for name in re.findall(r"^@kernel\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE)
+        for name in re.findall(r"^@(?:kernel|inlined)\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE)
     }
     assert written
     assert written - {index.name.partition("-")[0] for index in tmp_path.rglob("*.nbi")} == set()
