@@ -1,33 +1,48 @@
-"""Time every command, start to finish, and the Python call behind it, beside the cost of only decoding the audio.
+"""Time every command, start to finish, and every public function, on small and large inputs.
 
     python benchmarks/commands.py DETECTOR CLASSIFIER AUDIO_FOLDER [WORD]...
 
-The inputs are cut from the recordings in AUDIO_FOLDER, as 16-bit WAV. With WORDs, only the jobs that hold one are run.
+The audio is cut from the recordings in AUDIO_FOLDER. With WORDs, only the lines that hold one are timed. The jobs are
+in command_jobs.py, and benchmarks/app.py times the app.
 """
 
+import logging
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
+from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import soundfile
+from command_jobs import file_jobs, folder_jobs, other_jobs, table_jobs
 
 import earmark
 from earmark.audio import find_audio, read
 
-LENGTHS = {"1 s": 1, "1 min": 60, "1 h": 3600}
-RATES = (16_000, 48_000)
-COUNTS = (10, 1000)
-CLIP_S = 2
+FILES = {
+    "1 s": (1, 48_000, 1, "wav"),
+    "1 min": (60, 48_000, 1, "wav"),
+    "1 h": (3600, 48_000, 1, "wav"),
+    "1 h at 16 kHz": (3600, 16_000, 1, "wav"),
+    "10 min of stereo FLAC": (600, 96_000, 2, "flac"),
+}
+CLIPS, CLIP_S, CLIP_RATE = (20, 1000), 2, 48_000
+TABLES, EVENTS_EACH, RECORDING_S = (2, 2000), 100, 600
 
 
 def timed(function):
-    """Return the shorter of two runs, or the one run if it is long."""
+    """Return the shorter of two runs, or the one run if it is long. Each finds the folder `out` empty."""
     times = []
     while len(times) < 2 and sum(times) < 3:
+        shutil.rmtree("out", ignore_errors=True)
+        Path("out").mkdir()
         start = perf_counter()
         function()
         times.append(perf_counter() - start)
@@ -37,87 +52,78 @@ def timed(function):
 def command(line, **options):
     arguments, _, source = line.partition(" < ")
     with Path(source or os.devnull).open("rb") as stdin:
-        program = [sys.executable, "-m", "earmark", *arguments.split()]
-        subprocess.run(program, stdin=stdin, capture_output=True, check=True, **options)
+        program = [sys.executable, "-m", "earmark", *shlex.split(arguments)]
+        if (done := subprocess.run(program, stdin=stdin, capture_output=True, text=True, **options)).returncode:
+            sys.exit(f"earmark {line}\n{done.stderr}")
 
 
-def listen(path, rate):
-    with Path(path).open("rb") as stream:
-        return list(earmark.listen("d.earmark", stream, rate=rate))
+def write_file(sound, seconds, rate, channels, suffix):
+    samples = np.resize(sound, seconds * rate)
+    columns = [samples, np.roll(samples, 40)][:channels]
+    soundfile.write(path := f"{seconds}-{rate}.{suffix}", np.column_stack(columns), rate)
+    samples[: 60 * rate].tofile(f"{path}.pcm")
+    return path
 
 
-def file_jobs(name, rate, seconds):
-    wav = f"{name}.wav"
-    yield "decoding alone", None, lambda: sum(map(len, soundfile.blocks(wav, 1 << 17, dtype="float32")))
-    yield "info", f"info {wav}", lambda: earmark.info(wav)
-    yield "detect", f"detect d.earmark {wav}", lambda: earmark.detect("d.earmark", wav)
-    yield "classify", f"classify c.earmark {wav}", lambda: earmark.classify("c.earmark", wav)
-    for spec in ("logmel", "apgd-dct", "ins")[: 3 if seconds <= 60 else 2]:
-        line = f"features {wav} --features {spec} -o f.npz"
-        yield f"features {spec}", line, lambda spec=spec: earmark.extract_file(wav, spec)
-    yield "plot", f"plot {wav} -o p.png", lambda: earmark.plot(wav, output="p.png")
-    yield (
-        "stationarity, first 2 s",
-        f"stationarity {wav} --duration 2",
-        lambda: earmark.stationarity_file(wav, duration=2),
-    )
-    if seconds <= 60:
-        yield "listen", f"listen d.earmark - --rate {rate} < {name}.pcm", lambda: listen(f"{name}.pcm", rate)
+def write_clips(sound, count):
+    for index, start in enumerate(np.linspace(0, len(sound) - CLIP_S * CLIP_RATE, count, dtype=int)):
+        (path := Path(str(count), f"class{index % 2}", f"{index}.wav")).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, sound[start : start + CLIP_S * CLIP_RATE], CLIP_RATE)
+    return str(count)
 
 
-def folder_jobs(name):
-    clips, table, again = sorted(Path(name).glob("*/*.wav")), f"{name}.tsv", {"overwrite": True}
-    yield "decoding alone", None, lambda: [len(soundfile.read(clip, dtype="float32")[0]) for clip in clips]
-    yield "info", f"info {name}", lambda: earmark.info(name)
-    yield "detect", f"detect d.earmark {name}", lambda: earmark.detect("d.earmark", name)
-    yield "classify", f"classify c.earmark {name}", lambda: earmark.classify("c.earmark", name)
-    yield "features logmel", f"features {name} -o f{name}", lambda: earmark.write_features(name, f"f{name}", "logmel")
-    yield "score", f"score {table} {table}", lambda: earmark.score(table, table)
-    line = f"convert {table} -o r{name} --to raven --overwrite"
-    yield "convert", line, lambda: earmark.convert(table, f"r{name}", to="raven", **again)
-    yield "mix", f"mix {name} -o m{name} --overwrite", lambda: earmark.mix(name, f"m{name}", **again)
-    yield "train", f"train {name} -o t.earmark", lambda: earmark.train(name)
-    yield "evaluate", f"evaluate {name}", lambda: earmark.evaluate(name)
+def write_tables(count):
+    """Write synthetic detections in hourly recordings at two sites, verdicts on a few, and labels to score against."""
+    rng, first = np.random.default_rng(0), datetime(2024, 5, 1)
+    names = [f"site{at % 2}/{first + timedelta(hours=at // 2):%Y%m%d_%H%M%S}.wav" for at in range(count)]
+    rows = [
+        (name, onset, onset + 0.5, f"class{rng.integers(5)}", rng.uniform(0.3, 1))
+        for name in names
+        for onset in np.sort(rng.uniform(0, RECORDING_S - 1, EVENTS_EACH))
+    ]
+    asked = [(*row[:4], "yes" if rng.random() < row[4] else "no") for row in rows[:: -(-len(rows) // 1000)]]
+    head = "filename onset offset event_label"
+    for ending, header, table in [
+        ("tsv", f"{head} confidence", rows),
+        ("durations.tsv", "filename duration", [(name, RECORDING_S) for name in names]),
+        ("verdicts.tsv", f"{head} verdict", asked),
+        ("labels.tsv", head, [row[:4] for row in rows if rng.random() < row[4]]),
+    ]:
+        lines = ("\t".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) for row in table)
+        Path(f"events{count}.{ending}").write_text("\n".join([header.replace(" ", "\t"), *lines, ""]), "utf-8")
+    return f"events{count}"
 
 
-def write_inputs(source):
-    """Yield each input's name and its jobs."""
-    for rate in RATES:
-        sound = np.concatenate([read(file.path, rate=rate)[0] for file in find_audio(source)])
-        sound = (sound.clip(-1, 1) * 32_767).astype("<i2")
-        for title, seconds in LENGTHS.items():
-            soundfile.write(f"{seconds}-{rate}.wav", np.resize(sound, seconds * rate), rate)
-            sound[: min(seconds, 60) * rate].tofile(f"{seconds}-{rate}.pcm")
-            yield f"{title}, {rate // 1000} kHz", file_jobs(f"{seconds}-{rate}", rate, seconds)
-    for count in COUNTS:
-        names = [f"class{index % 2}/{index}.wav" for index in range(count)]
-        for name, start in zip(names, np.linspace(0, len(sound) - CLIP_S * rate, count, dtype=int), strict=True):
-            Path(str(count), name).parent.mkdir(parents=True, exist_ok=True)
-            soundfile.write(Path(str(count), name), sound[start : start + CLIP_S * rate], rate)
-        events = [earmark.Event(at / 4, at / 4 + 0.2, "a", filename=name) for name in names for at in range(5)]
-        earmark.write_events(earmark.Events(events), f"{count}.tsv")
-        yield f"{count:,} files", folder_jobs(str(count))
+def inputs(source):
+    """Write each input, and yield its name and its jobs."""
+    sound = np.concatenate([read(file.path, rate=CLIP_RATE)[0] for file in find_audio(source)])
+    sound = (sound.clip(-1, 1) * 32_767).astype("<i2")
+    soundfile.write("example.wav", sound[:CLIP_RATE], CLIP_RATE)
+    for title, (seconds, rate, *rest) in FILES.items():
+        yield title, file_jobs(write_file(sound, seconds, rate, *rest), seconds, rate)
+    for count in CLIPS:
+        yield f"{count:,} clips", folder_jobs(write_clips(sound, count), count)
+    for count in TABLES:
+        yield f"{count * EVENTS_EACH:,} events", table_jobs(write_tables(count))
+    yield "no input", other_jobs()
 
 
 def main(detector, classifier, source, *words):
     models, source = {"d": earmark.load(detector), "c": earmark.load(classifier)}, Path(source).resolve()
-    os.environ["EARMARK_CACHE_GB"] = "0"
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["EARMARK_CACHE"] = str(Path(folder, "out", "cache"))
         for name, model in models.items():
             model.save(f"{name}.earmark")
-        soundfile.write("5.wav", np.resize(read(find_audio(source)[0].path, rate=48_000)[0], 5 * 48_000), 48_000)
-        start = perf_counter()
-        command("detect d.earmark 5.wav", env=os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "compiled"))})
-        print(f"detect on 5 s, first run with compilation: {perf_counter() - start:.2f} s")
-        print(f"detect on 5 s: {timed(lambda: command('detect d.earmark 5.wav')):.2f} s")
-        print(f"--help: {timed(lambda: command('--help')):.2f} s\n\nInput, job: command s / Python s")
-        for title, jobs in write_inputs(source):
+        print("Input, job: seconds by command / in Python")
+        for title, jobs in inputs(source):
             for job, line, call in jobs:
-                if not words or any(word in f"{title} {job}" for word in words):
-                    whole = f"{timed(lambda line=line: command(line)):.2f}" if line else "-"
-                    print(f"{title}, {job}: {whole} / {timed(call):.3f}", flush=True)
-        os.chdir(source)
+                if not words or any(word in f"{title}, {job}" for word in words):
+                    whole = f"{timed(partial(command, line)):.2f}" if line else "-"
+                    print(f"{title}, {job}: {whole} / {f'{timed(call):.3f}' if call else '-'}", flush=True)
+        start = perf_counter()
+        command("detect d.earmark 1-48000.wav", env=os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "compiled"))})
+        print(f"1 s, detect for the first time, which compiles: {perf_counter() - start:.2f} / -")
 
 
 if __name__ == "__main__":
