@@ -3,14 +3,17 @@
 import ast
 import inspect
 import pkgutil
+import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
 import earmark
+from earmark import audio, metrics
 from earmark.cli import COMMANDS, app, commands
 from earmark.features import spec
 
@@ -20,6 +23,15 @@ ONLY_IN_THE_COMMAND = {"train": {"output", "overwrite"}, "stationarity": {"plot"
 ONLY_IN_PYTHON = {"plot": {"sample_rate"}}
 # The command's None stands for the library's list, which it cannot import without NumPy.
 OTHER_DEFAULTS = {"stationarity": {"scales"}}
+PUBLIC = [name for name in earmark._HOMES if inspect.isfunction(getattr(earmark, name))]
+METHODS = "Detector.detect Detector.adjusted Detector.save Classifier.classify Index.search Index.ask Index.explore"
+READERS = "find_audio probe read read_blocks write_audio encode_clip true_times playing_times"
+DOCUMENTED = [
+    *attrgetter(*PUBLIC, *METHODS.split(), "Features.from_pandas", "FeatureTransformer")(earmark),
+    *attrgetter(*READERS.split())(audio),
+    *filter(inspect.isfunction, attrgetter(*set(metrics.__all__) - {"score"})(metrics)),
+]
+REFUSING_NOTHING = {"plot_calibration", "cache_info", "clear_cache"}
 HELP = """
 import sys
 from earmark.cli import main
@@ -37,6 +49,27 @@ def test_a_public_name_resolves_and_is_documented(name):
     assert thing.__doc__
     assert not thing.__doc__.startswith(f"{name}(")  # which is what a dataclass makes up
     assert f"`{name}" in (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("function", sorted(DOCUMENTED, key=attrgetter("__qualname__")), ids=attrgetter("__qualname__"))
+def test_a_docstring_stands_alone(function):
+    """The examples run as doctests, but for the demo's, which tests/test_docs.py runs in another way."""
+    text, signature = inspect.getdoc(function), inspect.signature(function)
+    sections = dict(re.findall(r"^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text, re.DOTALL | re.MULTILINE))
+    described = re.findall(r"^(\w[\w, ]*?)(?: :.*)?\n    \S", sections.get("Parameters", ""), re.MULTILINE)
+    assert {name for line in described for name in line.split(", ")} == signature.parameters.keys() - {"self"}
+    assert not re.search(r"[Aa]s for `|[Ss]ee `", sections.get("Parameters", ""))
+    assert sections.keys() & {"Returns", "Yields"} or signature.return_annotation in (None, signature.empty)
+    is_arithmetic = function.__module__ in ("earmark.metrics.counts", "earmark.metrics.clips")
+    assert "Raises" in sections or is_arithmetic or function.__name__ in REFUSING_NOTHING
+    assert ">>>" in sections["Examples"]
+    assert "+SKIP" not in text or function is earmark.demo
+
+
+def test_the_benchmark_times_every_command_and_function():
+    jobs = (Path(__file__).parents[1] / "benchmarks" / "command_jobs.py").read_text("utf-8")
+    assert {name for name in PUBLIC if f"earmark.{name}(" not in jobs} == {"serve"}
+    assert {name for name in COMMANDS if not re.search(f'"{name}[ "]', jobs)} == {"app"}
 
 
 def test_type_checkers_see_the_names_that_are_loaded_lazily():

@@ -13,6 +13,23 @@ from earmark.support.files import PathLike
 def true_times(path: PathLike, seconds: ArrayLike) -> Floats:
     """Return the seconds since recording began of these times in an editor. For most files they are the same.
 
+    Parameters
+    ----------
+    path
+        The audio file.
+    seconds
+        Times as an editor shows them.
+
+    Returns
+    -------
+    array
+        Of the same shape.
+
+    Raises
+    ------
+    AudioError
+        If the file cannot be read.
+
     Examples
     --------
     >>> true_times("card/dawn.flac", [0.5, 2]).tolist()
@@ -24,7 +41,30 @@ def true_times(path: PathLike, seconds: ArrayLike) -> Floats:
 
 
 def playing_times(path: PathLike, seconds: ArrayLike) -> Floats:
-    """Return where an editor shows these seconds since recording began. For most files they are the same."""
+    """Return where an editor shows these seconds since recording began. For most files they are the same.
+
+    Parameters
+    ----------
+    path
+        The audio file.
+    seconds
+        Times since recording began, as earmark gives them.
+
+    Returns
+    -------
+    array
+        Of the same shape.
+
+    Raises
+    ------
+    AudioError
+        If the file cannot be read.
+
+    Examples
+    --------
+    >>> playing_times("card/dawn.flac", [0.5, 2]).tolist()
+    [0.5, 2.0]
+    """
     file = examine(path)
     stored, true = _edges(path)
     return _moved(np.asarray(seconds, float), true, stored) * (file.info.sample_rate / file.played_rate)

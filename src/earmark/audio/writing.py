@@ -75,6 +75,23 @@ def encode_clip(samples: ArrayLike, sample_rate: float) -> tuple[bytes, str]:
     The peak is brought to 3 dB below full scale, since field recordings are often faint. Audio sampled above
     96 kHz plays ten times slower, as in a time-expansion bat detector, which makes ultrasound audible.
 
+    Parameters
+    ----------
+    samples
+        Shape (n_samples,) or (n_samples, n_channels).
+    sample_rate
+        In Hz.
+
+    Returns
+    -------
+    bytes, str
+        A mono MP3, and "audio/mpeg".
+
+    Raises
+    ------
+    AudioError
+        If the rate is beyond the limits, or a sample is not finite.
+
     Examples
     --------
     >>> encode_clip(np.zeros(8000), 8000)[1]

@@ -62,8 +62,11 @@ def mix(
 
     Parameters
     ----------
-    clips, labels, label_column, encoding
-        Clips with one label each, as for `load_dataset`.
+    clips : path or Dataset
+        Clips with one label each: a folder with a subfolder for each class, or a table of them.
+    labels, label_column, encoding : optional
+        A table that labels the clips instead, the column that holds the labels, and the code page of text that is not
+        Unicode.
     output : path
         A new or empty folder.
     backgrounds : path, optional
@@ -88,6 +91,18 @@ def mix(
     -------
     Dataset
         The scenes. Its `left_out` names the clips that were silent or had not exactly one label.
+
+    Raises
+    ------
+    InputError
+        If the labels are timed events, no clip has one class, a number is out of range, or the output is refused.
+
+    Examples
+    --------
+    >>> _ = Path("card/clips.csv").write_text("filename,label\\ndawn.flac,hum\\n")
+    >>> scenes = mix("card/clips.csv", "scenes", scenes=2, duration=5)
+    >>> scenes.task, scenes.classes, len(scenes.recordings)
+    ('detect', ['hum'], 2)
     """
     if scenes is not None and not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"scenes must be from 1 to {MAX_SCENES:,}, not {scenes}")

@@ -68,7 +68,29 @@ class Features:
 
     @classmethod
     def from_pandas(cls, frame: "pandas.DataFrame") -> Self:
-        """Undo `to_pandas`, for any choice of its rows and columns. The times may also be a column called time."""
+        """Undo `to_pandas`, for any choice of its rows and columns.
+
+        Parameters
+        ----------
+        frame
+            A row for each frame, with the times in seconds as its index or as a column, named "time".
+
+        Returns
+        -------
+        Features
+            With float32 values, and the frequencies that `to_pandas` kept.
+
+        Raises
+        ------
+        InputError
+            If the times are missing, or a column is not numbers.
+
+        Examples
+        --------
+        >>> frame = extract_file("card/dawn.flac").to_pandas()
+        >>> Features.from_pandas(frame.iloc[:10, :3]).values.shape
+        (10, 3)
+        """
         table = frame.set_index(TIME) if TIME in frame.columns else frame
         if table.index.name != TIME:
             raise InputError(f"the table needs the frames' times in seconds, as an index or column named {TIME!r}")
@@ -137,7 +159,7 @@ def extract_file(
     start: float = 0.0,
     duration: float | None = None,
 ) -> Features:
-    """Compute features of a file, which is read in blocks. For folders, see `write_features`.
+    """Compute features of a file, which is read in blocks. `write_features` takes folders.
 
     Parameters
     ----------

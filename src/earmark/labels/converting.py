@@ -76,6 +76,7 @@ def write_events(
     Parameters
     ----------
     events : Events, iterable of Event, or DataFrame
+        The rows to write.
     path : path or None
         A table; for Audacity and Raven a file, or a folder for a file for each recording. None prints them.
     format : {"dcase", "csv", "audacity", "raven"}, optional

@@ -12,6 +12,18 @@ from earmark.support.arrays import Floats, Ints
 def confusion_matrix(reference: Sequence[str], estimate: Sequence[str], classes: Sequence[str]) -> Ints:
     """Return how many clips of each true class (rows) were given each class (columns).
 
+    Parameters
+    ----------
+    reference, estimate
+        The true and the given label of each clip.
+    classes
+        Every label that occurs, in the order wanted.
+
+    Returns
+    -------
+    array
+        Counts of shape (n_classes, n_classes).
+
     Examples
     --------
     >>> confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"], ["cat", "dog"]).tolist()
@@ -24,18 +36,66 @@ def confusion_matrix(reference: Sequence[str], estimate: Sequence[str], classes:
 
 
 def accuracy(confusion: Ints | Floats) -> Floats:
-    """Return the share of clips that are right, for matrices in the last two axes."""
+    """Return the share of clips that are right.
+
+    Parameters
+    ----------
+    confusion
+        Counts of shape (..., n_classes, n_classes), with the true class in the rows.
+
+    Returns
+    -------
+    array
+        One value from 0 to 1 for each matrix.
+
+    Examples
+    --------
+    >>> float(accuracy(np.array([[2, 1], [0, 1]])))
+    0.75
+    """
     return ratio(confusion.diagonal(0, -2, -1).sum(-1), confusion.sum((-2, -1)))
 
 
 def balanced_accuracy(confusion: Ints | Floats) -> Floats:
-    """Return the mean recall of the classes that have clips, for matrices in the last two axes."""
+    """Return the mean recall of the classes that have clips.
+
+    Parameters
+    ----------
+    confusion
+        Counts of shape (..., n_classes, n_classes), with the true class in the rows.
+
+    Returns
+    -------
+    array
+        One value from 0 to 1 for each matrix.
+
+    Examples
+    --------
+    >>> float(balanced_accuracy(np.array([[2, 2], [0, 1]])))
+    0.75
+    """
     sizes = confusion.sum(-1)
     return ratio(ratio(confusion.diagonal(0, -2, -1), sizes).sum(-1), (sizes > 0).sum(-1))
 
 
 def clip_scores(reference: Sequence[str], estimate: Sequence[str | None]) -> dict[str, Any]:
-    """Return the clip metrics as plain values. A clip whose estimate is None was given no label, and is wrong."""
+    """Return the metrics of clips that have one label each.
+
+    Parameters
+    ----------
+    reference, estimate
+        The true and the given label of each clip. An estimate of None is no answer, and is wrong.
+
+    Returns
+    -------
+    dict
+        `clips`, `unanswered`, `accuracy`, `balanced_accuracy`, `macro_f1`, `classes` and `confusion`, as plain values.
+
+    Examples
+    --------
+    >>> clip_scores(["cat", "dog"], ["cat", None])["accuracy"]
+    0.5
+    """
     classes = sorted({label for label in (*reference, *estimate) if label is not None})
     confusion = confusion_matrix(reference, [label or "" for label in estimate], [*classes, ""])
     hits = confusion.diagonal()
@@ -52,10 +112,20 @@ def clip_scores(reference: Sequence[str], estimate: Sequence[str | None]) -> dic
 
 
 def tag_scores(reference: Sequence[Mapping[str, bool | None]], estimate: Sequence[Collection[str]]) -> dict[str, Any]:
-    """Return the metrics of clips that may have several labels, as plain values.
+    """Return the metrics of clips that may have several labels.
 
-    For each clip, the reference says whether each class is heard. A class that it omits, or has as None, is not counted
-    there. `accuracy` is the share of clips in which every class that counts is right.
+    Parameters
+    ----------
+    reference
+        For each clip, whether each class is heard. A class that is omitted, or None, is not counted there.
+    estimate
+        The labels that each clip was given.
+
+    Returns
+    -------
+    dict
+        `clips`, `macro_f1`, `micro_f1`, `classes`, and as `accuracy` the share of clips in which every class that
+        counts is right.
 
     Examples
     --------

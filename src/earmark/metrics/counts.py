@@ -87,17 +87,59 @@ def ratio(part: ArrayLike, whole: ArrayLike, undefined: float = 0.0) -> Floats:
 
 
 def precision(hits: ArrayLike, false_alarms: ArrayLike) -> Floats:
-    """Return the share of detections that are right, for counts of any shape; 0 where there are none."""
+    """Return the share of detections that are right.
+
+    Parameters
+    ----------
+    hits, false_alarms
+        Counts of any one shape.
+
+    Returns
+    -------
+    array
+        Of that shape, with 0 where there is no detection.
+
+    Examples
+    --------
+    >>> precision([3, 0], [1, 0]).tolist()
+    [0.75, 0.0]
+    """
     return ratio(hits, np.add(hits, false_alarms))
 
 
 def recall(hits: ArrayLike, misses: ArrayLike) -> Floats:
-    """Return the share of the reference that was found, for counts of any shape; 0 where there is none."""
+    """Return the share of the reference that was found.
+
+    Parameters
+    ----------
+    hits, misses
+        Counts of any one shape.
+
+    Returns
+    -------
+    array
+        Of that shape, with 0 where the reference has nothing.
+
+    Examples
+    --------
+    >>> recall([3, 0], [1, 4]).tolist()
+    [0.75, 0.0]
+    """
     return ratio(hits, np.add(hits, misses))
 
 
 def f1(hits: ArrayLike, false_alarms: ArrayLike, misses: ArrayLike) -> Floats:
-    """Return the harmonic mean of precision and recall, for counts of any shape; 0 where there is no hit.
+    """Return the harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    hits, false_alarms, misses
+        Counts of any one shape.
+
+    Returns
+    -------
+    array
+        Of that shape, with 0 where there is no hit.
 
     Examples
     --------
@@ -108,11 +150,45 @@ def f1(hits: ArrayLike, false_alarms: ArrayLike, misses: ArrayLike) -> Floats:
 
 
 def macro_f1(hits: ArrayLike, false_alarms: ArrayLike, misses: ArrayLike) -> Floats:
-    """Return the mean F1 over the last axis, of the classes that occur on either side."""
+    """Return the mean F1 of the classes that occur on either side.
+
+    Parameters
+    ----------
+    hits, false_alarms, misses
+        Counts of shape (..., n_classes).
+
+    Returns
+    -------
+    array
+        Without the last axis.
+
+    Examples
+    --------
+    >>> float(macro_f1([3, 0, 0], [1, 0, 0], [1, 4, 0]))
+    0.375
+    """
     occurs = np.add(hits, np.add(false_alarms, misses)) > 0
     return ratio(f1(hits, false_alarms, misses).sum(-1), occurs.sum(-1))
 
 
 def error_rate(hits: ArrayLike, false_alarms: ArrayLike, misses: ArrayLike, substitutions: ArrayLike = 0) -> Floats:
-    """Return errors per item of the reference, for counts of any shape; NaN where the reference has none."""
+    """Return the errors for each item of the reference.
+
+    Parameters
+    ----------
+    hits, false_alarms, misses
+        Counts of any one shape.
+    substitutions
+        How many false alarms went with a miss of another class. Each such pair is one error.
+
+    Returns
+    -------
+    array
+        Of that shape, with NaN where the reference has nothing.
+
+    Examples
+    --------
+    >>> float(error_rate(3, 2, 1, substitutions=1))
+    0.5
+    """
     return ratio(np.subtract(np.add(false_alarms, misses), substitutions), np.add(hits, misses), np.nan)

@@ -34,7 +34,36 @@ def event_counts(
     collar: float = COLLAR_S,
     offset_tolerance: float = OFFSET_TOLERANCE,
 ) -> Counts:
-    """Return the events that were hit, false alarms and missed, by recording and class. See `score` for the options."""
+    """Pair events one to one, and count the hits, false alarms and misses.
+
+    Parameters
+    ----------
+    reference, estimate
+        The true events, and those found.
+    durations
+        Each recording's length in seconds, by name; by default as the events state it.
+    collar
+        How many seconds apart the onsets of a pair may be, and their offsets.
+    offset_tolerance
+        Or how far apart the offsets may be as a share of the true event's length, if that is more.
+
+    Returns
+    -------
+    Counts
+        `hits`, `false_alarms` and `misses` of shape (n_recordings, n_classes), and their `summary()`.
+
+    Raises
+    ------
+    InputError
+        If a setting is out of range, or the recordings of the two sides do not match.
+
+    Examples
+    --------
+    >>> from earmark import Event
+    >>> real, found = Events([Event(0, 2, "owl")]), Events([Event(0, 2, "owl", 0.9), Event(5, 6, "owl", 0.4)])
+    >>> event_counts(real, found).false_alarms.tolist()
+    [[1.0]]
+    """
     return count_events(pair(reference, estimate, durations), collar, offset_tolerance)
 
 
@@ -71,6 +100,34 @@ def precision_recall(
     """Return each class's event precision and recall as less confident detections are let in.
 
     A detection without a confidence counts as certain.
+
+    Parameters
+    ----------
+    reference, estimate
+        The true events, and those found.
+    durations
+        Each recording's length in seconds, by name; by default as the events state it.
+    collar
+        How many seconds apart the onsets of a pair may be, and their offsets.
+    offset_tolerance
+        Or how far apart the offsets may be as a share of the true event's length, if that is more.
+
+    Returns
+    -------
+    dict
+        For each class, a `Curve` of `thresholds`, `precision` and `recall`.
+
+    Raises
+    ------
+    InputError
+        If a setting is out of range, or the recordings of the two sides do not match.
+
+    Examples
+    --------
+    >>> from earmark import Event
+    >>> real, found = Events([Event(0, 2, "owl")]), Events([Event(0, 2, "owl", 0.9), Event(5, 6, "owl", 0.4)])
+    >>> precision_recall(real, found)["owl"].precision.tolist()
+    [1.0, 0.5]
     """
     pairing = pair(reference, estimate, durations)
     real, (found, source) = _whole(pairing, pairing.reference)[0], _whole(pairing, pairing.estimate)

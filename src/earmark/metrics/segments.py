@@ -19,7 +19,34 @@ SEGMENT_S = 1.0
 def segment_counts(
     reference: Events, estimate: Events, *, durations: Durations | None = None, segment: float = SEGMENT_S
 ) -> Counts:
-    """Return the hits, false alarms and misses in segments of `segment` seconds, by recording and class."""
+    """Count the hits, false alarms and misses among the classes heard in each segment.
+
+    Parameters
+    ----------
+    reference, estimate
+        The true events, and those found.
+    durations
+        Each recording's length in seconds, by name; by default as the events state it.
+    segment
+        The length of a segment in seconds.
+
+    Returns
+    -------
+    Counts
+        `hits`, `false_alarms` and `misses` of shape (n_recordings, n_classes), and their `summary()`.
+
+    Raises
+    ------
+    InputError
+        If a setting is out of range, or the recordings of the two sides do not match.
+
+    Examples
+    --------
+    >>> from earmark import Event
+    >>> real, found = Events([Event(0, 2, "owl")]), Events([Event(0, 2, "owl", 0.9), Event(5, 6, "owl", 0.4)])
+    >>> segment_counts(real, found).hits.tolist()
+    [[2.0]]
+    """
     return count_segments(pair(reference, estimate, durations), segment)
 
 

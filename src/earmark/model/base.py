@@ -38,7 +38,27 @@ class Model(ABC):
         return self.frontend.sample_rate
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write a `.earmark` file, which needs no other file. An earlier model is replaced only with `overwrite`."""
+        """Write a `.earmark` file, which needs no other file.
+
+        Parameters
+        ----------
+        path
+            The file to write. Its folder is made if need be.
+        overwrite
+            Replace an earlier model there.
+
+        Raises
+        ------
+        InputError
+            If the file is there already, or cannot be written.
+
+        Examples
+        --------
+        >>> from earmark import load
+        >>> load("detector.earmark").adjusted(threshold=0.8).save("strict.earmark")
+        >>> load("strict.earmark").describe()["decisions"]["hum"]["threshold"]
+        0.8
+        """
         archive.check_model_output(path, overwrite)
         with written_whole(path) as draft:
             draft.write_bytes(self.to_bytes())

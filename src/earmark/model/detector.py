@@ -71,7 +71,32 @@ class Detector(Model):
     ) -> Events:
         """Return the events in a file, or in samples at `sample_rate`, in order of onset.
 
-        An event's confidence is its highest score. `earmark.detect` takes folders, and uses every core.
+        This takes one core. `earmark.detect` takes folders, and uses every core.
+
+        Parameters
+        ----------
+        audio
+            A file, or samples of shape (n_samples,) or (n_samples, n_channels).
+        sample_rate
+            In hertz, for an array.
+        channel
+            For a file: from 1, or 0 for the average. By default it is decided from the audio.
+
+        Returns
+        -------
+        Events
+            Each has its highest score as its confidence.
+
+        Raises
+        ------
+        InputError
+            If the audio cannot be read, or an array comes without its rate.
+
+        Examples
+        --------
+        >>> from earmark import load
+        >>> sorted({event.label for event in load("detector.earmark").detect("card/dawn.flac")})
+        ['hum', 'whistle']
         """
         source = Source(audio, sample_rate, channel)
         self.frontend.check_bandwidth(source.name, source.sample_rate)
@@ -89,6 +114,23 @@ class Detector(Model):
             The length in seconds of the moving average of scores.
         gap
             The longest pause in seconds within one event.
+
+        Returns
+        -------
+        Detector
+            With the same network, and its own values for whatever is not given.
+
+        Raises
+        ------
+        InputError
+            If a class is unknown, or a number is out of range.
+
+        Examples
+        --------
+        >>> from earmark import load
+        >>> deaf_to_hum = load("detector.earmark").adjusted(threshold={"hum": 1})
+        >>> {event.label for event in deaf_to_hum.detect("card/dawn.flac")}
+        {'whistle'}
         """
         old, step_s = self.decisions, self.timeline.step_s
         thresholds, widths, gaps = map(self._by_column, (threshold, smoothing, gap))

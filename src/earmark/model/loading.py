@@ -13,7 +13,29 @@ from earmark.support.files import PathLike
 
 
 def load(path: PathLike) -> Detector | Classifier:
-    """Open a `.earmark` file. No code in it is run, and no other file is read."""
+    """Open a `.earmark` file. No code in it is run, and no other file is read.
+
+    Parameters
+    ----------
+    path
+        The model file, from this release or an earlier one.
+
+    Returns
+    -------
+    Detector or Classifier
+        Whichever was trained.
+
+    Raises
+    ------
+    ModelError
+        If the file is missing, damaged, no model, or from a newer release.
+
+    Examples
+    --------
+    >>> model = load("detector.earmark")
+    >>> model.task, model.classes
+    ('detect', ['hum', 'whistle'])
+    """
     try:
         return _build(*archive.unpack(path))
     except ModelError as error:

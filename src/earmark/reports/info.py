@@ -40,6 +40,7 @@ def info(
     Parameters
     ----------
     path : path or Dataset
+        The file or folder to describe.
     labels : path or several, optional
         Tables or folders of label files for the audio in `path`.
     label_column : str, optional

@@ -55,16 +55,25 @@ def search(
         or a name within `audio`. An earlier search's output brings that search's examples with it.
     audio
         One or more files, or folders to search.
-    output, to, overwrite
-        As for `convert`; "-" is standard output. Without an output, the hits are returned.
+    output
+        A table, a folder for Audacity or Raven files, or "-" for standard output. Without one, the hits are returned.
+    to : {"dcase", "csv", "audacity", "raven"}, optional
+        The format; by default the output's name decides.
+    overwrite
+        Replace a file that was edited, that earmark did not write, or that holds other recordings' results.
     top, ask
         How many of each class: the likeliest matches, by default 100, or else those whose answers would teach most.
     verdicts
         More tables of answers.
     labels, label_column, encoding
-        As for `load_dataset`, for reading `examples`.
-    index, features, channel, name_time, jobs, scheduler, progress
-        As for `open_index`.
+        For reading `examples`: tables or folders of labels to use in place of their own, the column or tier that holds
+        the labels, and the code page of text that is not Unicode.
+    index, features
+        The folder of the index, by default the cache's; and a spec, such as an encoder, whose features join its own.
+    channel, name_time
+        The channel, from 1 or 0 for the average, and how names state their start; by default found for each file.
+    jobs, scheduler, progress
+        How many cores to use, or the address of a Dask scheduler; and a function to call with each `Progress`.
 
     Returns
     -------
@@ -141,15 +150,23 @@ def explore(
     ----------
     audio
         One or more files, or folders to search.
-    output, to, overwrite
-        As for `convert`; "-" is standard output. The table has a row for each example, and says how much of the time
-        its group fills and where.
+    output
+        A table, a folder for Audacity or Raven files, or "-" for standard output. A table has a row for each example,
+        and says how much of the time its group fills and where.
+    to : {"dcase", "csv", "audacity", "raven"}, optional
+        The format; by default the output's name decides.
+    overwrite
+        Replace a file that was edited, that earmark did not write, or that holds other recordings' results.
     groups, examples, rare
         The most groups to make, the examples of each, and the number of rare sounds.
     seed
         The same seed repeats the result.
-    index, features, channel, name_time, jobs, scheduler, progress
-        As for `open_index`.
+    index, features
+        The folder of the index, by default the cache's; and a spec, such as an encoder, whose features join its own.
+    channel, name_time
+        The channel, from 1 or 0 for the average, and how names state their start; by default found for each file.
+    jobs, scheduler, progress
+        How many cores to use, or the address of a Dask scheduler; and a function to call with each `Progress`.
 
     Returns
     -------

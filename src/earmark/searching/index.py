@@ -82,10 +82,20 @@ class Index:
         progress
             Called with a `Progress`; it may raise `Cancelled`.
 
+        Returns
+        -------
+        Events
+            The matches, with the duration of every recording.
+
         Raises
         ------
         InputError
             If a class has no example, or only silent ones, or an example is not within its recording.
+
+        Examples
+        --------
+        >>> len(open_index("card").search([Event(1.0, 1.5, "call", filename="dawn.flac")], top=2))
+        2
         """
         check_count("top", top)
         with reported_to(progress):
@@ -103,9 +113,34 @@ class Index:
         classes: Collection[str] | None = None,
         progress: OnProgress = None,
     ) -> Events:
-        """Return the `n` sounds of each class whose answers would teach most. The rest is as for `search`.
+        """Return the `n` sounds of each class whose answers would teach most.
 
-        They are spread over the recordings, and none overlaps a row that has a verdict for its class.
+        Parameters
+        ----------
+        examples
+            Every answer so far. A `filename` is a name in `recordings`, or the path of any audio file. A `verdict`
+            of "yes" or None makes an example, and "no" an example of what to pass over.
+        n
+            How many for each class.
+        classes
+            The classes to ask about; by default all.
+        progress
+            Called with a `Progress`; it may raise `Cancelled`.
+
+        Returns
+        -------
+        Events
+            They are spread over the recordings, and none overlaps a row that has a verdict for its class.
+
+        Raises
+        ------
+        InputError
+            If a class has no example, or only silent ones, or an example is not within its recording.
+
+        Examples
+        --------
+        >>> [each.verdict for each in open_index("card").ask([Event(1.0, 1.5, "call", filename="dawn.flac")], 1)]
+        ['']
         """
         check_count("ask", n)
         with reported_to(progress):
@@ -118,7 +153,32 @@ class Index:
     def explore(
         self, groups: int = 30, examples: int = 8, rare: int = 20, *, seed: int = 0, progress: OnProgress = None
     ) -> Exploration:
-        """Return at most `groups` groups of like sounds with some `examples` of each, and the `rare` rarest sounds."""
+        """Sort the sounds into groups of like ones, and find the rarest.
+
+        Parameters
+        ----------
+        groups, examples, rare
+            The most groups to make, the examples of each, and the number of rare sounds.
+        seed
+            The same seed repeats the result.
+        progress
+            Called with a `Progress`; it may raise `Cancelled`.
+
+        Returns
+        -------
+        Exploration
+            The `groups` with their examples, and the `rare` sounds.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or the recordings hold only digital silence.
+
+        Examples
+        --------
+        >>> open_index("card").explore(groups=4).groups[0].name
+        'group-01'
+        """
         for name, count in {"groups": groups, "examples": examples, "rare": rare}.items():
             check_count(name, count)
         with reported_to(progress):

@@ -40,7 +40,14 @@ def cache_info() -> dict[str, str | int]:
 
 
 def clear_cache() -> None:
-    """Delete the cached features and the search index, and nothing else. They are made again when they are needed."""
+    """Delete the cached features and the search index, and nothing else. They are made again when they are needed.
+
+    Examples
+    --------
+    >>> clear_cache()
+    >>> cache_info()["bytes"], cache_info()["index_bytes"]
+    (0, 0)
+    """
     cache.clear_cache()
     for path in _cached_indexes():
         path.unlink(missing_ok=True)

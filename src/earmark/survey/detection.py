@@ -85,12 +85,25 @@ def stored_detections(output: PathLike, threshold: Setting = None) -> Events:
     output
         The table or folder that `detect` wrote, with its run record and found.db beside it.
     threshold
-        As for `detect`, from 0.1 up. A class that is not given keeps the run's own.
+        The score, from 0.1 to 1, that a sound must pass: one number, or numbers by class, in which the key None stands
+        for every other. A class that is not given keeps the run's own.
+
+    Returns
+    -------
+    Events
+        Those of every recording, with its duration.
 
     Raises
     ------
     InputError
-        If the scores are not there, or a threshold is below the lowest that were kept.
+        If the scores are not there, a class is unknown, or a threshold is below the lowest that were kept.
+
+    Examples
+    --------
+    >>> import earmark
+    >>> _ = earmark.detect("detector.earmark", "card", "events.tsv")
+    >>> {event.label for event in stored_detections("events.tsv", {"hum": 1})}
+    {'whistle'}
     """
     record = read_record(output)
     with read_only(found_file(record)) as database:
