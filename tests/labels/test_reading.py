@@ -1,11 +1,13 @@
 import json
+import subprocess
+import sys
 from itertools import product
 
 import pytest
 from hypothesis import given, strategies as st
 
 from earmark.errors import InputError, LabelError
-from earmark.labels import Event, read_columns, read_durations, read_events
+from earmark.labels import Event, read_durations, read_events
 from earmark.labels.text import read_text
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
@@ -104,21 +106,21 @@ def test_a_code_page_is_judged_by_the_words_alone(saved, encoding, label, before
 @pytest.mark.parametrize(
     ("encoding", "label"),
     [
-        *product(["cp1252"], ["Montañés", "Rougequeue à front blanc", "Rã", "Æðarfugl", "Tiê-sangue", "Luì verde"]),
+        *product(["cp1252"], ["Montañés", "Pic à dos blanc", "Huîtrier pie", "Æðarfugl", "Tiê-sangue", "Luì verde"]),
         ("cp932", "ハイイロオリーブヒヨドリ"),
     ],
 )
-@pytest.mark.parametrize("read", [read_events, read_columns])
-def test_words_that_fit_several_code_pages_are_refused_until_one_is_stated(saved, read, encoding, label):
-    path = saved(f"file,start,end,label\r\na.wav,1,2,{label}\r\n", encoding=encoding)
-    with pytest.raises(LabelError, match=r"could say '.*' \(cp1252\) or .* give --encoding"):
-        read(path)
-    assert read_events(path, encoding=encoding)[0].label == label
+def test_a_name_that_fits_several_code_pages_is_read_in_the_commonest(saved, encoding, label):
+    assert read_events(saved(f"file,start,end,label\r\na.wav,1,2,{label}\r\n", encoding=encoding))[0].label == label
 
 
-def test_the_code_page_of_a_file_that_holds_no_labels_does_not_matter(saved):
-    saved("Montañés\n", "notes.txt", encoding="cp1252")
-    assert [event.label for event in read_events(saved("1\t2\towl\n", "a.txt").parent)] == ["owl"]
+@pytest.mark.parametrize(("own", "label"), [("cp1250", "Luě"), ("cp1252", "Luì"), ("UTF-8", "Luì")])
+def test_the_computers_own_code_page_is_the_commonest(saved, own, label):
+    code = f"import locale, sys; locale.getencoding = lambda: {own!r}; from earmark.labels import read_events; "
+    path = saved("1\t2\tLuì\n", "a.txt", encoding="cp1252")
+    subprocess.run(
+        [sys.executable, "-c", f"{code}assert read_events(sys.argv[1])[0].label == {label!a}", path], check=True
+    )
 
 
 def test_a_last_accent_is_not_half_a_character(saved):

@@ -128,9 +128,7 @@ def _streamed(
     path: Path, columns: Sequence[str] | None, once: Sequence[str], encoding: str | None
 ) -> EventColumns | None:
     """Read a table in parts, or return None if there is anything in it that can only be judged from the whole."""
-    text, code_page, doubt = decoded(path, encoding)
-    if doubt:
-        return None
+    text, code_page = decoded(path, encoding)
     untimed: list[Events] = []
 
     def parts() -> Iterator[tuple[EventCells, dict[str, list[str]]]]:

@@ -13,7 +13,7 @@ from earmark.labels.events import Event
 from earmark.labels.joining import Sheet
 from earmark.labels.names import WORKBOOKS
 from earmark.labels.spellings import classes_of
-from earmark.labels.text import NotLabelsError, decoded
+from earmark.labels.text import NotLabelsError, read_text
 from earmark.outputs import written_by
 from earmark.support.console import listed
 from earmark.support.names import path_parts
@@ -90,7 +90,7 @@ def _most_rows(table: Path, files: set[str]) -> int:
     """Return the most rows that name any one of these files, in a table that is not a model's output."""
     rows = Counter[str]()
     with suppress(NotLabelsError):
-        header, *lines = decoded(table).text.lower().split("\n")
+        header, *lines = read_text(table).lower().split("\n")
         for line in lines if "confidence" not in header else ():
             rows.update(files.intersection(cell.strip() for cell in re.split(r'[\t,;|"/\\]', line)))
     return max(rows.values(), default=0)

@@ -50,10 +50,8 @@ class Reader:
         if path.suffix.lower() in WORKBOOKS:
             events = self._read_text(path, workbook_text(path, self.label_column), unasked)
         else:
-            text, code_page, doubt = decoded(path, self.encoding)
+            text, code_page = decoded(path, self.encoding)
             events = self._read_text(path, text, unasked)
-            if doubt:  # Only now, since a README's letters do not matter.
-                raise doubt
             self.code_pages[path] = code_page
         return self.records.add_facts(events, path, self.encoding)
 

@@ -1,24 +1,27 @@
 """Label files as text, and the numbers in them."""
 
 import io
+import locale
 import math
 import re
 import unicodedata
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from earmark.errors import InputError, LabelError
 
 MAX_FILE_BYTES = 500_000_000
 """The largest label file that is read: some four million events with their clock times."""
 
-# Among every code page that there has been, a few words would too often be taken for a rare one.
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-_ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "mac-roman", "cp932", "cp949", "big5", "gb18030")
+# Among every code page that there has been, a few words would too often be taken for a rare one. A name or two fit
+# several even of these, so the commoner count for more: most of all the one that Excel saves in on this computer.
+_OWN_CODE_PAGE = locale.getencoding() if locale.getencoding().startswith(("cp125", "cp874")) else "cp1252"
+_ODDS = {"cp1250": 1.5, "mac-roman": 2.5, _OWN_CODE_PAGE: 6}
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(*_ODDS, *(f"cp{page}" for page in range(1251, 1257)), "cp932", "cp949", "big5", "gb18030"),
+)
 _SAMPLE_LINES = 5000
-# Most code pages are this one, so a guess at another is believed only where chardet is sure of it.
-_WESTERN, _CLEAR_LEAD, _LEAST_SCORE = "cp1252", 3, 0.005
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d*)?)", re.ASCII)
@@ -29,14 +32,6 @@ TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 class NotLabelsError(LabelError):
     """A file that holds no labels at all, such as a README, as opposed to labels with a fault."""
-
-
-class Decoded(NamedTuple):
-    """A file's text; its code page, if that was guessed; and the error to raise before using a doubtful guess."""
-
-    text: str
-    code_page: str | None = None
-    doubt: LabelError | None = None
 
 
 def fault(path: Path, line: int | None, cause: str, kind: type[LabelError] = LabelError) -> LabelError:
@@ -62,8 +57,11 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def decoded(path: Path, encoding: str | None = None) -> Decoded:
-    """Return a file's text, with line feeds for line endings. `encoding` is for text that is not Unicode."""
+def decoded(path: Path, encoding: str | None = None) -> tuple[str, str | None]:
+    """Return a file's text, with line feeds for line endings, and its code page if that had to be guessed.
+
+    `encoding` is for text that is not Unicode.
+    """
     import chardet
 
     data = read_bytes(path).removesuffix(b"\x1a")
@@ -71,8 +69,9 @@ def decoded(path: Path, encoding: str | None = None) -> Decoded:
     ranked = chardet.detect_all(
         sample, ignore_threshold=True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
+    found = max(ranked, key=lambda each: each["confidence"] * _ODDS.get(str(each["encoding"]), 1))["encoding"]
     # One command may read a user's code page and earmark's own UTF-8.
-    is_unicode = "utf" in str(found := ranked[0]["encoding"])
+    is_unicode = "utf" in str(found).lower()
     name = found if is_unicode else encoding or found
     try:
         text = io.TextIOWrapper(io.BytesIO(data), name).read().replace("\ufeff", "") if name else "\0"
@@ -83,27 +82,7 @@ def decoded(path: Path, encoding: str | None = None) -> Decoded:
         raise fault(path, None, f"is not text in {name}; {mend}", NotLabelsError) from None
     if "\0" in text:
         raise NotLabelsError(f"{path}: is not a text file; save labels as CSV or text in UTF-8")
-    if encoding or is_unicode:
-        return Decoded(text)
-    return Decoded(
-        text, name, _doubt(path, sample[:-1], {str(each["encoding"]): each["confidence"] for each in ranked})
-    )
-
-
-def _doubt(path: Path, words: bytes, scores: dict[str, float]) -> LabelError | None:
-    """Return the error for words that the first of these code pages may misread, with the ways to read one."""
-    best, top = next(iter(scores.items()))
-    if words.decode(best, "replace") == words.decode(_WESTERN, "replace"):
-        return None
-    close = [name for name, score in scores.items() if score * _CLEAR_LEAD >= top] + [_WESTERN] * (top < _LEAST_SCORE)
-    for word in words.split():
-        if len({word.decode(name, "replace") for name in close}) > 1:
-            readings: dict[str, str] = {}
-            for name in (_WESTERN, *close):
-                readings.setdefault(word.decode(name, "replace"), name)
-            shown = " or ".join(f"{quoted(text, 30)} ({name})" for text, name in islice(readings.items(), 3))
-            return fault(path, None, f"is not Unicode, and could say {shown}; save it as UTF-8, or give --encoding")
-    return None
+    return text, None if encoding or is_unicode else name
 
 
 def _sample(data: bytes) -> bytes:
@@ -118,10 +97,7 @@ def _sample(data: bytes) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Return the text of a file as Windows, a Mac or a spreadsheet saved it."""
-    text, _, doubt = decoded(path, encoding)
-    if doubt:
-        raise doubt
-    return text
+    return decoded(path, encoding)[0]
 
 
 def to_number(text: str) -> float | None:
