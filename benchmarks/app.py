@@ -1,7 +1,7 @@
-"""The app's waits on a large synthetic card, in Chromium: python benchmarks/app.py [--scale 0.1] [--search]
+"""The app's waits on a large synthetic card, in Chromium: python benchmarks/app.py [PART]... [--scale 0.1]
 
 At full scale the card has 10,000 files of 36 s, a recording of ten hours, and 500,000 detections. The files are links
-to a few, and the long one is sparse, so it takes little room. `--search` also indexes the card, which takes minutes.
+to a few, and the long one is sparse, so it takes little room. The part `search` indexes it, which takes minutes.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from long_jobs import minute
 from playwright.sync_api import sync_playwright
 
 RATE, FILE_S, SITES, CLASSES = 48_000, 36, 10, 5
+PARTS, STARTS = ("start", "review", "zoom", "search"), 5
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Timed inside the page, from a key to the first frame in which a condition holds.
 AFTER_KEY = """async ([key, shiftKey, condition]) => {
@@ -137,27 +138,51 @@ def time_zooms(page):
     show("key to sound there", after(page, " ", "heard"))
 
 
+def time_starts(page, folder):
+    """Time the first screen of a new project, and leave one that holds the detections and the answers."""
+    waits = []
+    for is_last in [False] * (STARTS - 1) + [True]:
+        shutil.rmtree(folder / "project", ignore_errors=True)
+        with opened(page, folder, "--events", folder / "events.tsv") as seconds:
+            waits.append(seconds)
+            if is_last:
+                began = perf_counter()
+                until(page, "!document.querySelector('.heading').innerText.includes('Reading')")
+                show("from there until the whole card is read", perf_counter() - began)
+                until(page, "document.querySelector('.next').innerText.includes('Check some')")
+                show("and until its detections are open", perf_counter() - began)
+                shutil.copy(folder / "labels.tsv", folder / "project")
+                until(page, "document.body.innerText.includes('Took up')")
+    show("command to first screen, on a new card", *waits)
+    waits = []
+    for _ in range(STARTS):
+        with opened(page, folder) as seconds:
+            waits.append(seconds)
+    show("command to first screen, again", *waits)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--scale", type=float, default=1.0)
-    parser.add_argument("--search", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder for the card, its project and its index, to use again")
     options = parser.parse_args()
+    parts = options.parts or PARTS
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        write_card(folder := Path(name), options.scale)
+        (folder := (options.keep or Path(name)).absolute()).mkdir(exist_ok=True)
+        if not (folder / "labels.tsv").exists():
+            write_card(folder, options.scale)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
         page.add_init_script(COUNTERS)
-        with opened(page, folder, "--events", folder / "events.tsv") as seconds:
-            show("command to first screen, on a new card", seconds)
-            shutil.copy(folder / "labels.tsv", folder / "project")
-            until(page, "document.querySelector('.next').innerText.includes('Check some')")
-            until(page, "!document.querySelector('.heading').innerText.includes('Reading')")
-        with opened(page, folder) as seconds:
-            show("command to first screen, again", seconds)
-            for queue in ("score", "site-day", "doubtful", "all"):
+        if "start" in parts or not (folder / "project").exists():
+            time_starts(page, folder)
+        with opened(page, folder):
+            for queue in ("score", "site-day", "doubtful", "all") * ("review" in parts):
                 time_grid(page, f"review by {queue}", f"review?by={queue}")
-            time_zooms(page)
-            if options.search:
-                time_grid(page, "search", "search")
+            if "zoom" in parts:
+                time_zooms(page)
+            for order in ("likeliest", "teach") * ("search" in parts):
+                time_grid(page, f"search by {order}", f"search?by={order}")
 
 
 if __name__ == "__main__":

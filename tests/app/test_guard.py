@@ -78,8 +78,8 @@ def test_only_the_cards_recordings_and_the_projects_files_can_be_named(app, card
         assert app.post("change", add=[row(1, name=name)], remove=[]).status_code == 400
     assert app.post("configure", detections="../labels").status_code == 400
     assert app.post("bring_labels", batch="..").status_code == 400
-    assert app.post("result", kind="..").status_code == 400
-    assert app.post("start", kind="_clear", options={}).status_code == 400
+    assert app.post("result", name="../labels.tsv").status_code == 400
+    assert app.post("make_result", kind="..", source="labels").status_code == 400
 
 
 def test_the_browsers_entrance_works_once(app):

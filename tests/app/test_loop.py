@@ -9,7 +9,7 @@ from app.test_labelling import HEARD, drag, press
 from playwright.sync_api import expect
 
 import earmark
-from earmark.app.calls import tasks
+from earmark.app.calls import CALLS, tasks
 
 UNNAMED = """() => [...document.querySelectorAll("a, button, input, select, canvas, img, progress")]
     .filter((each) => each.checkVisibility() && !each.closest("[aria-hidden]") && !each.matches("img[alt]"))
@@ -40,6 +40,10 @@ def table(page, name):
     with page.expect_download() as download:
         page.get_by_role("link", name=name, exact=True).click()
     return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def train_briefly(session, effort: float):
+    tasks.train(session, 0.01)
 
 
 def assert_usable(page):
@@ -116,7 +120,7 @@ def test_another_tools_detections_are_reviewed_and_become_results(app, visit, tm
         answer_truly(page, rows)
         rows = turned(page, "queue", lambda: press(page, "Enter"))
     expect(page.get_by_text("This queue is finished")).to_be_visible()
-    expect(page.get_by_role("region", name="Precision")).to_contain_text(re.compile("40 of 40Precision60% 60% to 60%"))
+    expect(page.get_by_role("region", name="Precision")).to_contain_text(re.compile("40 of 40Precision60% exactly"))
     page.get_by_role("button", name="Use for results").click()
     expect(page.get_by_role("button", name="in use")).to_be_visible()
 
@@ -126,15 +130,17 @@ def test_another_tools_detections_are_reviewed_and_become_results(app, visit, tm
     page.get_by_role("button", name="Summarise").click()
     assert [(each["events"], each["confirmed"]) for each in table(page, "summary.csv")] == [("3", "3")] * len(NAMES)
     assert [*table(page, "history-whistle.csv")[1].values()] == ["south", "1", "1", "NA", "NA", "1"]
-    assert len(table(page, "detections.csv")) == 3 * len(NAMES)
+    assert len(table(page, "events.csv")) == 3 * len(NAMES)
     expect(page.get_by_role("img", name="north")).not_to_have_js_property("naturalWidth", 0)
 
     page.get_by_label("Sound levels").check()
-    page.get_by_label("Calibration").select_option("full scale")
+    page.get_by_role("button", name="Calibrate").click()
+    page.get_by_label("A known full scale").check()
     page.get_by_label("dB re 20").fill("100")
+    press(page, "Enter")
     page.get_by_role("button", name="Measure levels").click()
     assert {each["source"] for each in table(page, "levels.csv")} == {"total", "whistle", "residual"}
-    expect(page.get_by_text("Levels are in dB re 20 µPa")).to_be_visible()
+    expect(page.get_by_text("Levels are in dB re 20 µPa").first).to_be_visible()
     assert_usable(page)
     page.get_by_label("Report").check()
     page.get_by_label("Title").fill("<b>Owls</b>")
@@ -157,10 +163,12 @@ def test_a_model_is_run_then_another_is_trained_compared_and_put_aside(app, visi
     found = earmark.read_events(app.project / "detections" / "conv.tsv")
     assert found == earmark.detect(MODEL, app.call("state")["card"]["path"], jobs=1).results
 
+    # In halves, so that the one recording that is held back has enough whistles for a test.
+    halves = [(at + half, label) for label in ONSETS for at in ONSETS[label] for half in (0, 0.55)]
     for name in NAMES:
         app.add(
             row(0, "", "checked", name, offset=16),
-            *(row(at, label, name=name) for label in ONSETS for at in ONSETS[label]),
+            *(row(at, label, name=name, offset=at + 0.45) for at, label in halves),
         )
     page.get_by_role("button", name="Train a model").click()
     page.get_by_role("link", name="Listen", exact=True).click()
@@ -170,12 +178,12 @@ def test_a_model_is_run_then_another_is_trained_compared_and_put_aside(app, visi
 
     with (app.project / "labels.tsv").open("a") as file:
         file.write("deleted.wav\t1\t2\thum\tyes\n")
-    monkeypatch.setattr(tasks, "_number", lambda *_: 0.01)  # The least effort, for the test's sake.
+    monkeypatch.setitem(CALLS, "train", train_briefly)
     page.get_by_role("link", name="Models", exact=True).click()
     page.get_by_role("button", name="Train a model").click()
     expect(page.get_by_role("progressbar", name="Training")).to_have_count(2)
     assert app.finished("train")["state"] == "done"
-    assert "not on this card were left out: 1 of 49" in app.finished("train")["notices"][0]
+    assert "not on this card were left out: 1 of 89" in app.finished("train")["notices"][0]
     comparison = page.get_by_role("region", name="model-1, compared with conv")
     expect(comparison.get_by_role("row").last).to_contain_text(re.compile(r"whistle.*\d+% (same as|[▲▼] from) \d+%"))
     assert_usable(page)
@@ -186,7 +194,7 @@ def test_a_model_is_run_then_another_is_trained_compared_and_put_aside(app, visi
 def test_a_task_that_fails_says_why(app, visit, tmp_path):
     (tmp_path / "other.csv").write_text("file,start,end,label,confidence\nelsewhere.wav,1,2,owl,0.5\n")
     page = visit(app, "review")
-    app.call("start", kind="detections", options={"batch": app.upload(tmp_path / "other.csv")})
+    app.call("bring_detections", batch=app.upload(tmp_path / "other.csv"))
     expect(page.get_by_role("main")).to_contain_text("such as elsewhere.wav, is on this card")
     page.get_by_role("button", name="Dismiss").click()
     expect(page.get_by_role("main")).not_to_contain_text("failed")

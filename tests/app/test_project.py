@@ -31,7 +31,7 @@ def command(card, project):
 def test_a_kill_loses_no_saved_answer_and_leaves_no_task_running(card, tmp_path, serve):
     saved = []
     with command(card, tmp_path / "project") as (process, app):
-        app.call("start", kind="levels", options={})
+        app.call("make_result", kind="levels", source="labels")
         children = psutil.Process(process.pid).children()
 
         def answer():
@@ -114,7 +114,7 @@ def test_what_would_mix_or_lose_labels_is_refused(app, serve, card, tmp_path):
     assert "holds other files" in refusal(card, tmp_path / "other")
     assert "is a classifier" in refusal(card, app.project, model=MODEL.with_name("linear.earmark"))
     settings = app.project / "project.json"
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"format_version": 2}))
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"format_version": 99}))
     assert "newer earmark" in refusal(card, app.project)
 
 
@@ -125,14 +125,17 @@ def test_a_model_is_brought_in_once(serve, card):
     assert state["settings"]["model"] == "conv"
 
 
-def test_a_stored_project_opens_with_its_card_in_a_new_place(serve, tmp_path):
+@pytest.mark.parametrize(("version", "channel", "full_scale"), [(1, None, {}), (2, 1, {"": 103.03, "south": 120})])
+def test_a_stored_project_opens_with_its_card_in_a_new_place(serve, tmp_path, version, channel, full_scale):
     stored = Path(__file__).parents[1] / "compatibility"
-    shutil.copytree(stored / "project-1", tmp_path / "project")
+    shutil.copytree(stored / f"project-{version}", tmp_path / "project")
     (card := tmp_path / "card").mkdir()
     shutil.copy(stored / "v1" / "sounds.flac", card)
     app = serve(card)
     assert app.saved() == [(0, "", "checked"), (0.45, "whistle", "yes"), (2.54, "hum", "yes"), (2.54, "whistle", "no")]
     assert [each.columns.get("note") for each in app.rows() if each.label == "hum"] == ["a fridge"]
-    assert app.call("state")["settings"]["timezone"] == "Europe/London"
+    settings = app.call("state")["settings"]
+    assert (settings["timezone"], settings["channel"]) == ("Europe/London", channel)
+    assert {site: each["full_scale"] for site, each in settings["calibration"].items()} == full_scale
     app.call("undo", revision=app.call("state")["answers"]["revision"])
     assert [each.columns.get("note", "") for each in app.rows() if each.label == "hum"] == [""]

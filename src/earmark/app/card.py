@@ -4,27 +4,29 @@ import json
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from earmark.app.project import Project, path_in
-from earmark.audio import AudioFile, find_audio, probe
+from earmark.audio import AudioFile, Source, choose_channel, find_audio, probe
 from earmark.errors import EarmarkError, InputError
 from earmark.support.files import stamp_of, written_whole
 from earmark.support.sites import sites_of
 
-_SHOW_EVERY_S = 1.0
+_SHOW_FIRST_S, _SHOW_EVERY_S = 0.05, 1.0
+_GIVE_WAY_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)
 class CardEntry:
-    """What a file held when it had this `stamp`."""
+    """What a file held when it had this `stamp`, which includes the settings that it was read with."""
 
     stamp: str
     duration: float
     rate: int
+    channels: int
     start: str | None
 
     @property
@@ -46,6 +48,11 @@ class Listing:
         return sum(entry.duration for entry in self.entries.values())
 
     @cached_property
+    def channels(self) -> int:
+        """The most that a recording has."""
+        return max((entry.channels for entry in self.entries.values()), default=1)
+
+    @cached_property
     def sites(self) -> dict[str, str]:
         # Those in the card's own folder share a site, which is slow to work out for each.
         site = sites_of(["x"], {"x": self.audio if self.audio.is_file() else self.audio / "x"})["x"]
@@ -53,13 +60,18 @@ class Listing:
 
 
 class Card:
-    """The latest `listing`, and while the card is being read, how many files of how many are done."""
+    """The latest `listing`, and while the card is being read, how many files of how many are done.
+
+    Reading gives way while `may_read` is clear.
+    """
 
     def __init__(self, project: Project, lock: "threading.RLock") -> None:
         self._project, self._lock, self._file = project, lock, project.cache / "recordings.json"
         self.listing = Listing(project.audio, {}, {})
         self.reading: tuple[int, int] | None = None
-        self._was_found = False
+        self._was_found = self._is_wanted = False
+        self.may_read = threading.Event()
+        self.may_read.set()
         with suppress(OSError, ValueError, TypeError, AttributeError):
             entries = {name: CardEntry(*facts) for name, facts in json.loads(self._file.read_bytes()).items()}
             self.listing = Listing(project.audio, entries, {})
@@ -72,12 +84,19 @@ class Card:
         self._was_found = found
         return found
 
+    def check_found(self) -> None:
+        if not self._project.is_card(self._project.audio):
+            raise InputError("The recordings are not there. Is the card plugged in?")
+
     def path(self, name: str) -> Path:
         """Return a recording's file. No other file can be reached through a name."""
         self.entry(name)
-        if not self._project.is_card(self._project.audio):
-            raise InputError("The recordings are not there. Is the card plugged in?")
+        self.check_found()
         return path_in(self._project.audio, name)
+
+    def source(self, name: str) -> Source:
+        """Return a recording's audio, from the channel in use."""
+        return Source(self.path(name), channel=self._project.settings.channel)
 
     def entry(self, name: str) -> CardEntry:
         if name not in self.listing.entries:
@@ -85,15 +104,16 @@ class Card:
         return self.listing.entries[name]
 
     def read(self) -> None:
-        """Begin to read the card, unless that has begun."""
+        """Begin to read the card, or if that has begun, read it once more afterwards."""
         with self._lock:
+            self._is_wanted = True
             if self.reading is None:
                 self.reading = (0, 0)
                 threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
+        self._is_wanted, audio = False, self._project.audio
         try:
-            audio = self._project.audio
             files = find_audio(audio) if self._project.is_card(audio) else []
             if files:
                 with self._lock, suppress(OSError):
@@ -102,33 +122,39 @@ class Card:
         except EarmarkError as error:
             self._show(audio, {}, {"": str(error)})
         finally:
-            self.reading = None
+            with self._lock:
+                self.reading = None
+                if self._is_wanted:
+                    self.read()
 
     def _examine(self, audio: Path, files: list[AudioFile]) -> None:
         known, entries, failures = self.listing.entries, {}, {}
-        shown = time.monotonic() - _SHOW_EVERY_S / 2
+        due, options = time.monotonic() + _SHOW_FIRST_S, self._project.reading
         for done, file in enumerate(files):
             self.reading = done, len(files)
-            entry, stamp = known.get(file.name), stamp_of(file.path).decode()
+            self.may_read.wait(_GIVE_WAY_S)
+            entry, stamp = known.get(file.name), f"{stamp_of(file.path).decode()} {[*options.values()]}"
             try:
-                entries[file.name] = entry if entry and entry.stamp == stamp else _entry(file.path, stamp)
+                entries[file.name] = entry if entry and entry.stamp == stamp else _entry(file.path, stamp, **options)
             except EarmarkError as error:
                 failures[file.name] = str(error)
-            if not known and time.monotonic() > shown + _SHOW_EVERY_S:
+            if not known and time.monotonic() > due:
                 self._show(audio, dict(entries), dict(failures))
-                shown = time.monotonic()
+                due = time.monotonic() + _SHOW_EVERY_S
         if self._project.is_card(audio):  # It was not pulled out half-way.
             self._show(audio, entries, failures)
             if entries != known:
                 with suppress(OSError, EarmarkError), written_whole(self._file) as draft:
-                    facts = {name: [each.stamp, each.duration, each.rate, each.start] for name, each in entries.items()}
-                    draft.write_text(json.dumps(facts), "ascii")
+                    draft.write_text(json.dumps({name: astuple(each) for name, each in entries.items()}), "ascii")
 
     def _show(self, audio: Path, entries: dict[str, CardEntry], failures: dict[str, str]) -> None:
         if Listing(audio, entries, failures, self.listing.version) != self.listing:
             self.listing = Listing(audio, entries, failures, self.listing.version + 1)
 
 
-def _entry(path: Path, stamp: str) -> CardEntry:
-    info = probe(path)
-    return CardEntry(stamp, info.duration_s, info.sample_rate, info.start_time.isoformat() if info.start_time else None)
+def _entry(path: Path, stamp: str, channel: int | None, name_time: str | None) -> CardEntry:
+    info = probe(path, name_time)
+    if channel is not None:
+        choose_channel(path, channel)  # A recording that lacks it is left out here, as every job leaves it out.
+    start = info.start_time.isoformat() if info.start_time else None
+    return CardEntry(stamp, info.duration_s, info.sample_rate, info.channels, start)

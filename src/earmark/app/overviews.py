@@ -43,57 +43,57 @@ class Overviews:
         self._folder, self._open = folder, dict[Path, Overview]()
         self._lock, self._turns = threading.Lock(), threading.Semaphore(2)
 
-    def source(self, path: Path) -> Source:
+    def seekable(self, source: Source) -> Source:
         """Return a recording's audio, from its copy once there is one."""
-        if _needs_copy(path):
-            if (copy := self._place(path).with_suffix(".flac")).exists():
+        if _needs_copy(source):
+            if (copy := self._place(source).with_suffix(".flac")).exists():
                 return Source(copy)
-            self._overview(path)
-        return Source(path)
+            self._overview(source)
+        return source
 
-    def picture(self, path: Path, window: zoom.View) -> tuple[zoom.Picture, float]:
+    def picture(self, source: Source, window: zoom.View) -> tuple[zoom.Picture, float]:
         """Return a picture, and the share of the recording that is ready to be drawn at this scale."""
         if window.stop - window.first <= zoom.DIRECT_SAMPLES:
-            return zoom.from_audio(self.source(path), window), 1.0
-        overview = self._overview(path)
+            return zoom.from_audio(self.seekable(source), window), 1.0
+        overview = self._overview(source)
         if overview.worker and not overview.n_done:
             overview.worker.join(_PATIENCE_S)
         if overview.error:
             with self._lock:
-                self._open.pop(self._place(path), None)
+                self._open.pop(self._place(source), None)
             raise overview.error
         ready = overview.n_done / len(overview.levels)
-        return zoom.from_overview(overview.levels, probe(path).sample_rate, window), ready
+        return zoom.from_overview(overview.levels, source.sample_rate, window), ready
 
-    def _place(self, path: Path) -> Path:
-        return self._folder / f"{hashlib.sha256(os.fsencode(path) + stamp_of(path)).hexdigest()[:32]}.npy"
+    def _place(self, source: Source) -> Path:
+        identity = ascii([source.path, stamp_of(_file_of(source)), source.channel])
+        return self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.npy"
 
-    def _overview(self, path: Path) -> Overview:
-        place = self._place(path)
+    def _overview(self, source: Source) -> Overview:
+        place = self._place(source)
         with self._lock:
-            overview = self._open.pop(place) if place in self._open else self._loaded_or_begun(path, place)
+            overview = self._open.pop(place) if place in self._open else self._loaded_or_begun(source, place)
             self._open[place] = overview
             for old in [each for each in self._open.items() if each[1].worker is None][:-_KEPT_OPEN]:
                 del self._open[old[0]]
         return overview
 
-    def _loaded_or_begun(self, path: Path, place: Path) -> Overview:
-        if not _needs_copy(path) or place.with_suffix(".flac").exists():
+    def _loaded_or_begun(self, source: Source, place: Path) -> Overview:
+        if not _needs_copy(source) or place.with_suffix(".flac").exists():
             with suppress(OSError, ValueError, EOFError):
                 os.utime(place)
                 levels = np.load(place, mmap_mode="r")
                 return Overview(levels, len(levels))
-        n_columns = math.ceil(probe(path).n_samples / zoom.OVERVIEW_SAMPLES)
+        n_columns = math.ceil(source.n_samples / zoom.OVERVIEW_SAMPLES)
         overview = Overview(np.zeros((n_columns, zoom.OVERVIEW_BINS), np.uint8), 0)
-        overview.worker = threading.Thread(target=self._make, args=(path, place, overview), daemon=True)
+        overview.worker = threading.Thread(target=self._make, args=(source, place, overview), daemon=True)
         overview.worker.start()
         return overview
 
-    def _make(self, path: Path, place: Path, overview: Overview) -> None:
+    def _make(self, source: Source, place: Path, overview: Overview) -> None:
         with self._turns:
             try:
-                source = Source(path)
-                blocks = _copying(source, place.with_suffix(".flac")) if _needs_copy(path) else source.blocks()
+                blocks = _copying(source, place.with_suffix(".flac")) if _needs_copy(source) else source.blocks()
                 for columns in zoom.overview_of(blocks):
                     overview.levels[overview.n_done : overview.n_done + len(columns)] = columns
                     overview.n_done += len(columns)
@@ -115,8 +115,13 @@ class Overviews:
                     file.unlink()
 
 
-def _needs_copy(path: Path) -> bool:
-    info = probe(path)
+def _file_of(source: Source) -> Path:
+    assert source.path is not None
+    return source.path
+
+
+def _needs_copy(source: Source) -> bool:
+    info = probe(_file_of(source))
     return not info.seekable and info.n_samples > zoom.DIRECT_SAMPLES
 
 

@@ -16,8 +16,9 @@ from earmark.support.files import fingerprint, stamp_of, written_whole
 from earmark.support.names import safe_name
 from earmark.support.searching import AUDIO_SUFFIXES, files_under, is_system_file
 
-FORMAT, FORMAT_VERSION = "earmark-project", 1
+FORMAT, FORMAT_VERSION = "earmark-project", 2
 SETTINGS, LABELS, HISTORY = "project.json", "labels.tsv", "history.jsonl"
+RESULT_SUFFIXES = {".csv", ".png", ".html"}
 _SAMPLES = 8
 
 
@@ -29,19 +30,27 @@ class ProjectSettings:
     ----------
     audio, fingerprints
         Where the card was last, and a few of its recordings, by which it is known wherever it turns up.
+    timezone, clock, name_time, channel
+        As the commands take them.
     model, detections
         The names of those in use.
     thresholds
         For each table of detections, the score that each class must reach to count in the results.
+    calibration
+        For each site, or "" for all the others, its `full_scale`; and if that was measured, from which `calibrator`
+        at what `level`.
     """
 
     audio: str
     fingerprints: dict[str, str] = field(default_factory=dict)
     timezone: str = ""
     clock: str = ""
+    name_time: str = ""
+    channel: int | None = None
     model: str = ""
     detections: str = ""
     thresholds: dict[str, dict[str, float]] = field(default_factory=dict)
+    calibration: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 class Project:
@@ -57,6 +66,11 @@ class Project:
     def audio(self) -> Path:
         """The card: a folder, or one recording."""
         return Path(self.settings.audio)
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options with which every job reads the card."""
+        return {"channel": self.settings.channel, "name_time": self.settings.name_time or None}
 
     @property
     def thresholds(self) -> dict[str, float]:

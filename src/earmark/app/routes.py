@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Callable
 from functools import cache
 from inspect import signature
@@ -12,12 +13,15 @@ from typing import Any, get_args, get_origin
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from earmark.app.calls import CALLS, Array
 from earmark.app.session import Session
+from earmark.app.wording import worded
 from earmark.errors import EarmarkError, InputError
 from earmark.support.files import written_whole
 from earmark.support.names import safe_name
@@ -40,9 +44,27 @@ def application(session: Session) -> Starlette:
         Route("/{path:path}", _page_file),
     ]
     handlers = dict.fromkeys([EarmarkError, OSError, ClientDisconnect, Exception], _failure)
-    site = Starlette(routes=routes, exception_handlers=handlers)
+    first = Middleware(_PageFirst, session.card.may_read)
+    site = Starlette(routes=routes, middleware=[first], exception_handlers=handlers)
     site.state.session = session
     return site
+
+
+class _PageFirst:
+    """Holds back the reading of the card while a request is answered, as the two share one interpreter."""
+
+    def __init__(self, app: ASGIApp, may_read: threading.Event) -> None:
+        self._app, self._may_read, self._n_open = app, may_read, 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._n_open += 1
+        self._may_read.clear()
+        try:
+            await self._app(scope, receive, send)
+        finally:
+            self._n_open -= 1
+            if not self._n_open:
+                self._may_read.set()
 
 
 async def _call(request: Request) -> Response:
@@ -98,7 +120,7 @@ def _project_file(request: Request) -> Response:
     return FileResponse(file, headers=headers, media_type="application/octet-stream", filename=file.name)
 
 
-def _page_file(request: Request) -> Response:
+async def _page_file(request: Request) -> Response:
     file = _file_in(PAGE, request.path_params["path"] or "index.html")
     return Response(file.read_bytes(), media_type=_TYPES.get(file.suffix))
 
@@ -116,7 +138,8 @@ def _file_in(folder: Path, name: str) -> Path:
 def _failure(request: Request, error: Exception) -> Response:
     """Answer 400 to what will always be refused, and 500 to what the page may try again."""
     if isinstance(error, EarmarkError | ClientDisconnect):
-        return PlainTextResponse(str(error).encode(errors="replace"), 400)
+        message = worded(str(error), request.app.state.session.project)
+        return PlainTextResponse(message.encode(errors="replace"), 400)
     if isinstance(error, OSError):
         return PlainTextResponse(f"The project's folder cannot be used: {error.strerror}.", 500)
     return PlainTextResponse(f"This is a fault in earmark ({type(error).__name__}). Its terminal has the details.", 500)

@@ -21,6 +21,8 @@ from earmark.support.files import PathLike
 if TYPE_CHECKING:
     from earmark.searching import Index
 
+_FIRST_SCREEN_S = 1.5
+
 
 class Session:
     """Requests come on several threads. They hold the `lock` while they use the answers, settings or tasks."""
@@ -47,6 +49,13 @@ class Session:
         with self.answers() as answers:
             return [row for key, row in answers.rows.items() if key[3] in wanted]
 
+    def labels_file(self) -> Path:
+        """Return the table, which a task must not read while it lacks answers."""
+        with self.answers() as answers:
+            if answers.problem:
+                raise InputError(f"labels.tsv is behind your answers. {answers.problem}")
+            return answers.table
+
     @property
     def clock(self) -> Clock:
         return Clock(self.project.settings.timezone or None, self.project.settings.clock or None)
@@ -57,10 +66,13 @@ class Session:
             self.project.update(**settings)
 
     def start(self, kind: str, arguments: dict[str, Any], then: Callable[[], object] = lambda: None) -> None:
-        """Start a task, unless one of its kind is running."""
+        """Start a task, unless one of its kind is running. It waits while the card is read, not to slow that."""
         with self.lock:
-            if kind not in self.tasks or self.tasks[kind].state != "running":
-                self.tasks[kind] = BackgroundTask(kind, arguments, then)
+            if not self.is_running(kind):
+                self.tasks[kind] = BackgroundTask(kind, arguments, then, lambda: not self.card.reading)
+
+    def is_running(self, kind: str) -> bool:
+        return kind in self.tasks and self.tasks[kind].state == "running"
 
     @property
     def index(self) -> "Index | None":
@@ -76,7 +88,7 @@ class Session:
         """Open the index that a task has built."""
         from earmark.searching import open_index
 
-        self._index = self.card.listing.version, open_index(self.project.audio, jobs=1)
+        self._index = self.card.listing.version, open_index(self.project.audio, jobs=1, **self.project.reading)
 
     def bring_model(self, file: Path) -> None:
         """Copy a detector into the project, unless it is there already, and use it."""
@@ -86,9 +98,14 @@ class Session:
         """Use a model, with its detections if it has been run."""
         self.update(model=name, **{"detections": name} if self.project.table_file(name).exists() else {})
 
-    def bring_detections(self, path: Path, column: str = "", tidy: Callable[[], object] = lambda: None) -> None:
+    def bring_detections(
+        self, path: Path, column: str = "", encoding: str = "", tidy: Callable[[], object] = lambda: None
+    ) -> None:
         """Start to copy a table of detections, or a folder of them, into the project; then use it."""
-        name = self.shelf.name_for_table(path)
+        if self.is_running("detections"):
+            raise InputError("Other detections are still being read. Try again when they are ready.")
+        read_as = {"label_column": column or None, "encoding": encoding or None}
+        name = self.shelf.name_for_table(path, read_as)
 
         def use() -> None:
             self.update(detections=name)
@@ -97,8 +114,9 @@ class Session:
         if self.project.table_file(name).exists():
             use()
         else:
-            arguments = {"source": path.absolute(), "column": column or None, "table": self.project.table_file(name)}
-            self.start("detections", {"audio": self.project.audio, **arguments}, use)
+            arguments = {"source": path.absolute(), "read_as": read_as, "table": self.project.table_file(name)}
+            card = {"audio": self.project.audio, "channel": self.project.settings.channel}
+            self.start("detections", card | arguments, use)
 
 
 @contextmanager
@@ -109,16 +127,17 @@ def opened(project: Project, model: PathLike | None, events: PathLike | None) ->
     with project.held():
         project.update()
         shutil.rmtree(project.imports, ignore_errors=True)
-        session = Session(project)
+        session, warm_up = Session(project), threading.Timer(_FIRST_SCREEN_S, _warm_up)
         try:
+            session.card.is_found()
             if model is not None:
                 session.bring_model(Path(model))
             if events is not None:
                 session.bring_detections(Path(events))
-            session.card.is_found()
-            threading.Thread(target=_warm_up, daemon=True).start()
+            warm_up.start()
             yield session
         finally:
+            warm_up.cancel()
             for task in session.tasks.values():
                 task.kill()
 

@@ -22,13 +22,18 @@ if TYPE_CHECKING:
 
 @dataclass
 class ShelvedTable:
-    """A table that is being read by `reader`, and then its `detections` or the `problem` with it."""
+    """A table that is being read by `reader`, and then its `detections` or the `problem` with it.
+
+    Whether it `needs_review` was last worked out at the answers' revision `judged_at`.
+    """
 
     version: str
     reader: threading.Thread
     detections: "Detections | None" = None
     problem: str = ""
     by_class: dict[str, "Detections"] = field(default_factory=dict)
+    needs_review: bool = True
+    judged_at: int = -1
 
 
 class Shelf:
@@ -73,27 +78,27 @@ class Shelf:
             shutil.copyfile(file, draft)
         return name
 
-    def name_for_table(self, source: Path) -> str:
-        """Return the name under which a table was brought in before, or else a new one."""
+    def name_for_table(self, source: Path, read_as: dict[str, str | None]) -> str:
+        """Return the name under which a table was brought in before and read in the same way, or else a new one."""
         if source.is_file():
-            digest = file_digest(source)
+            wanted = {"source_digest": file_digest(source), **read_as}
             for name in self.tables():
                 record = read_record(self._project.table_file(name))
-                if record and record.settings.get("source_digest") == digest:
+                if record and all(record.settings.get(key) == value for key, value in wanted.items()):
                     return name
         return self._project.new_name(source.stem if source.is_file() else "detections")
 
     def table(self) -> ShelvedTable | None:
         """Return the table in use, without waiting for it to be read."""
         file = self._project.table_file(self._project.settings.detections)
+        stamp, name_time = stamp_of(file).decode(), self._project.reading["name_time"]
+        version = f"{file.stem} {stamp} {name_time}"
         with self._lock:
-            if not (stamp := stamp_of(file)):
+            if not stamp:
                 self._table = None
-            elif self._table is None or self._table.version != f"{file.stem} {stamp.decode()}":
-                table = ShelvedTable(
-                    f"{file.stem} {stamp.decode()}", threading.Thread(target=lambda: _read(file, table))
-                )
-                table.reader.daemon, self._table = True, table
+            elif self._table is None or self._table.version != version:
+                reader = threading.Thread(target=lambda: _read(file, name_time, table), daemon=True)
+                self._table = table = ShelvedTable(version, reader)
                 table.reader.start()
             return self._table
 
@@ -107,11 +112,13 @@ class Shelf:
         return table.by_class[label]
 
 
-def _read(file: Path, table: ShelvedTable) -> None:
+def _read(file: Path, name_time: str | None, table: ShelvedTable) -> None:
     from earmark.review import read_detections
 
     try:
-        table.detections = read_detections(file)
+        detections = read_detections(file, name_time=name_time)
+        _ = detections.finder, detections.rows_by_class  # Here, so that no request waits for them.
+        table.detections = detections
     except (EarmarkError, OSError) as error:
         table.problem = str(error)
 

@@ -21,10 +21,12 @@ _ids = count(1)
 
 
 class BackgroundTask:
-    """A function of `app.work`, started at once. If it succeeds, `then` is called here before it counts as done."""
+    """A function of `app.work`, begun once `ready` says so. If it succeeds, `then` is called before it is done."""
 
-    def __init__(self, kind: str, arguments: dict[str, Any], then: Callable[[], object]) -> None:
-        self.id, self.kind, self.state, self.message, self.notices = next(_ids), kind, "running", "", list[str]()
+    def __init__(
+        self, kind: str, arguments: dict[str, Any], then: Callable[[], object], ready: Callable[[], bool]
+    ) -> None:
+        self.id, self.kind, self.state, self.message, self.notices = next(_ids), kind, "running", "", dict[str, None]()
         self._then, self._is_stopping = then, False
         self._stage, self._share, self._began = "", None, (time.monotonic(), 0.0)
         self._process = subprocess.Popen(
@@ -36,7 +38,7 @@ class BackgroundTask:
             creationflags=_ON_WINDOWS,
         )
         request = json.dumps({"kind": kind, "arguments": arguments}, default=str).encode()
-        self._follower = threading.Thread(target=self._follow, args=[request], daemon=True)
+        self._follower = threading.Thread(target=self._follow, args=[request, ready], daemon=True)
         self._follower.start()
 
     def cancel(self) -> None:
@@ -57,12 +59,13 @@ class BackgroundTask:
         (began, first), share = self._began, self._share
         taken_s = time.monotonic() - began
         left_s = taken_s * (1 - share) / (share - first) if share and share > first and taken_s > 3 else None
-        outcome = {"id": self.id, "kind": self.kind, "state": self.state, "message": self.message}
         progress = {"stopping": self._is_stopping, "stage": self._stage, "share": share, "seconds_left": left_s}
-        return outcome | progress | {"notices": self.notices[:8]}
+        return {"id": self.id, "kind": self.kind, "state": self.state} | progress
 
-    def _follow(self, request: bytes) -> None:
+    def _follow(self, request: bytes, ready: Callable[[], bool]) -> None:
         process: Any = self._process
+        while not (ready() or self._is_stopping):
+            time.sleep(0.1)
         try:
             with process:
                 with process.stdin:
@@ -84,7 +87,7 @@ class BackgroundTask:
 
     def _hear(self, report: dict[str, Any]) -> None:
         if "notice" in report:
-            self.notices.append(report["notice"])
+            self.notices[report["notice"]] = None
         elif "error" in report:
             self.message = report["error"]
         else:

@@ -52,9 +52,9 @@ def renamed(rows: Iterable[Event], label: str, to: str) -> Change:
     return Change(both, [replace(row, label=to) for row in both if stands(row)])
 
 
-def read_named(path: Path, label_column: str | None) -> Events:
+def read_named(path: Path, label_column: str | None, encoding: str | None = None) -> Events:
     """Read labels. A file that does not name its recording is named after it, as it would be in a folder."""
-    events = read_events(path, label_column=label_column)
+    events = read_events(path, label_column=label_column, encoding=encoding)
     return events.named(without_label_ending(path.name)) if "" in events.durations else events
 
 

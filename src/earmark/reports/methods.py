@@ -19,10 +19,8 @@ def counted(number: int, noun: str) -> str:
 
 def methods(summary: Summary, calibration: Calibration) -> list[str]:
     """Return the paragraphs. They say only what the record and the tables show."""
-    return [
-        " ".join(filter(None, part))
-        for part in (_detection(summary), _review(summary, calibration), _counting(summary))
-    ]
+    review = [] if summary.reviewed.are_labels else [_review(summary, calibration)]
+    return [" ".join(filter(None, part)) for part in (_detection(summary), *review, _counting(summary))]
 
 
 def _detection(summary: Summary) -> list[str]:
@@ -31,7 +29,9 @@ def _detection(summary: Summary) -> list[str]:
     rates = [each.sample_rate / 1000 for each in detections.recordings if each.sample_rate]
     sampled = f", sampled at {_range(rates)} kHz" if rates else ""
     sentences = [f"The results cover {counted(len(detections.recordings), 'recording')}{sampled}."]
-    if record is None or not record.model:
+    if summary.reviewed.are_labels:
+        sentences.append(f"The events are the labels in {name}." * bool(len(detections)))
+    elif record is None or not record.model:
         made = "which has no record of how they were made" if record is None else f"made by earmark {record.command}"
         sentences.append(f"The detections were read from {name}, {made}.")
     else:
@@ -83,12 +83,15 @@ def _review(summary: Summary, calibration: Calibration) -> list[str]:
 
 def _counting(summary: Summary) -> list[str]:
     clock, day_start = summary.calendar.clock, summary.calendar.day_start
+    one, missed = "A detection", "that the detector missed were not measured, so a lack of detections"
+    if summary.reviewed.are_labels:
+        one, missed = "An event", "that nobody labelled were not counted, so a lack of events"
     return [
         "Times are as the recorders showed them." if clock.zone is None else f"Times are in {clock.zone}.",
         f"Recorders that stated no zone were taken to be set to {clock.recorders}." if clock.recorders else "",
         f"A day runs from {day_start:02}:00, under the date on which it began." if day_start else "",
-        "A detection counts in the day and hour in which it began. The hours of recorders that ran at once add up.",
-        "Sounds that the detector missed were not measured, so a lack of detections does not show absence.",
+        f"{one} counts in the day and hour in which it began. The hours of recorders that ran at once add up.",
+        f"Sounds {missed} does not show absence.",
     ]
 
 

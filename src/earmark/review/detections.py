@@ -111,10 +111,10 @@ class Detections:
         table = self.table.take(self.rows_by_class[name])
         return replace(self, table=replace(table, classes=[name], label=np.zeros_like(table.label)))
 
-    def in_recording(self, name: str) -> list[Event]:
-        """Return one recording's detections."""
-        rows = np.flatnonzero(self.table.recording == self.table.names.index(name)) if name in self.table.names else ()
-        return [self.table.event(int(row)) for row in rows]
+    def events(self) -> Events:
+        """Return every detection, with the recordings that were analysed."""
+        durations = {each.name: each.duration_s for each in self.recordings}
+        return Events(map(self.table.event, range(len(self))), durations)
 
 
 def read_detections(

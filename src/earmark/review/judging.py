@@ -41,6 +41,14 @@ class Reviewed:
         yes, no, unsure = (np.count_nonzero(self.verdict == code) for code in (YES, NO, UNSURE))
         return f"<{len(self.detections):,} detections: {yes:,} yes, {no:,} no, {unsure:,} unsure>"
 
+    @property
+    def are_labels(self) -> bool:
+        """Whether the table is a person's own labels: it has no scores or run record, and none of it was doubted."""
+        detections = self.detections
+        is_plain = detections.record is None and np.isnan(detections.table.confidence).all()
+        is_undoubted = (self.verdict == YES).all() or not self.verdict.any()
+        return bool(is_plain and is_undoubted and (len(detections) or detections.source is None))
+
 
 def judge(detections: Detections, verdicts: Iterable[Event] = ()) -> Reviewed:
     """Apply verdicts from anywhere, and those in the detections' own table."""

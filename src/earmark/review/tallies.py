@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas
 
 EVENT_HEADER = ["filename", "onset", "offset", "event_label", "confidence", "verdict", "site", "date", "onset_clock"]
+TOTALS_HEADER = ["site", "event_label", "events", "confirmed", "seconds", "days_present", "days_recorded"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -102,6 +103,17 @@ class Summary:
             arrays = self.events[index], self.seconds[index].round(3), self.top_confidence[index], self.confirmed[index]
             for label, events, seconds, top, confirmed in zip(self.classes, *(a.tolist() for a in arrays), strict=True):
                 yield *when, label, events, seconds, hours, None if math.isnan(top) else top, confirmed
+
+    def totals(self) -> Iterator[tuple[Any, ...]]:
+        """Yield each class at each site over the whole survey, under `TOTALS_HEADER`. Undated recordings are no day."""
+        days = self.by("day")
+        for site in days.sites:
+            rows = days.rows_of(site)
+            dated = np.array([period.date is not None for period in days.periods[rows]])
+            sums = days.events[rows].sum(0), days.confirmed[rows].sum(0), days.seconds[rows].sum(0).round(3)
+            columns = (each.tolist() for each in (*sums, (days.events[rows][dated] > 0).sum(0)))
+            for label, *figures in zip(self.classes, *columns, strict=True):
+                yield site, label, *figures, int(dated.sum())
 
     def event_rows(self) -> Iterator[tuple[Any, ...]]:
         """Yield each detection that is counted, under `EVENT_HEADER`, with its local time."""

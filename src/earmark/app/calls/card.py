@@ -7,6 +7,7 @@ from typing import Any
 
 from earmark.app.card import CardEntry
 from earmark.app.session import Session
+from earmark.app.wording import worded
 from earmark.errors import InputError
 from earmark.support.clock import HOUR_S, Clock, day_of
 from earmark.support.sites import coverage
@@ -24,7 +25,7 @@ def sites(session: Session) -> dict[str, Any]:
         | {"days": hours[site], "gaps": [[time.isoformat() for time in gap] for gap in each.gaps]}
         for site, each in coverage(spans, clock).items()
     ]
-    return {"sites": described, "failures": list(listing.failures.items())}
+    return {"sites": described, "failures": [worded(each, session.project) for each in listing.failures.values()]}
 
 
 def recordings(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from earmark.app.calls.labels import Rows, rows_from
-from earmark.app.calls.tasks import GROUPS
+from earmark.app.calls.results import GROUPS
 from earmark.app.session import Session
 from earmark.errors import InputError
 from earmark.labels import Event

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.app.session import Session
+from earmark.app.wording import notices
 from earmark.errors import InputError
 from earmark.labels import Event
 from earmark.labels.answers import AnswerTable, class_key, key_of
@@ -64,18 +65,22 @@ def delete_class(session: Session, label: str) -> Saved:
         return {"revision": answers.change(remove=[row for row in answers.rows.values() if row.label == label])}
 
 
-def bring_labels(session: Session, batch: str, column: str = "", complete: bool = True) -> dict[str, int | None]:
+def bring_labels(
+    session: Session, batch: str, column: str = "", encoding: str = "", complete: bool = True
+) -> dict[str, Any]:
     """Bring in the files that were uploaded, or without any, the labels that lie beside the recordings."""
     from earmark.datasets import load_dataset
 
     if session.card.reading:
         raise InputError("The card is still being read. Try again in a moment.")
     durations = {name: entry.duration for name, entry in session.card.listing.entries.items()}
-    if batch:
-        with uploaded(session, batch) as path:
-            given = read_named(path, column or None)
-    else:
-        given = load_dataset(session.project.audio, label_column=column or None).events
+    read_as: dict[str, Any] = {"label_column": column or None, "encoding": encoding or None}
+    with notices(session.project) as notes:
+        if batch:
+            with uploaded(session, batch) as path:
+                given = read_named(path, **read_as)
+        else:
+            given = load_dataset(session.project.audio, **read_as).events
     if given.guessed:
         raise InputError(
             "These have scores and no verdicts, so they are a model's guesses. Bring them in as detections."
@@ -89,7 +94,7 @@ def bring_labels(session: Session, batch: str, column: str = "", complete: bool 
             "rows": sum(row.verdict != "checked" for row in rows),
             "elsewhere": len(given.rows) - len(events.rows),
         }
-        return {"revision": answers.change(rows), **counts}
+        return {"revision": answers.change(rows), "notes": notes, **counts}
 
 
 def upload_of(session: Session, batch: str) -> Path:
@@ -103,14 +108,12 @@ def upload_of(session: Session, batch: str) -> Path:
 
 @contextmanager
 def uploaded(session: Session, batch: str) -> Iterator[Path]:
-    """Yield an upload, and then remove it. Messages name its files as the user knows them."""
-    path, folder = upload_of(session, batch), session.project.imports / batch
+    """Yield an upload, and then remove it."""
+    path = upload_of(session, batch)
     try:
         yield path
-    except InputError as error:
-        raise InputError(str(error).replace(str(folder / "x")[:-1], "").replace(str(folder), "Those files")) from None
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(session.project.imports / batch, ignore_errors=True)
 
 
 def _classes(answers: AnswerTable) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earmark.app.session import Session
-from earmark.audio import probe, sample_span
+from earmark.audio import sample_span
 from earmark.audio.playback import RATE_HZ, playback
 from earmark.errors import InputError
 from earmark.labels.answers import key_of
@@ -27,20 +27,20 @@ class Array(NamedTuple):
 def picture(
     session: Session, name: str, start: float, stop: float, low: float, high: float, width: int, height: int
 ) -> Array:
-    info = probe(path := session.card.path(name))
-    first, last = sample_span(name, info.n_samples, info.sample_rate, start, stop - start)
+    rate = (source := session.card.source(name)).sample_rate
+    first, last = sample_span(name, source.n_samples, rate, start, stop - start)
     size = (min(_MOST_PIXELS, max(1, pixels)) for pixels in (width, height))
-    drawn, ready = session.overviews.picture(path, View(first, last, *_band([low, high], info.sample_rate), *size))
+    drawn, ready = session.overviews.picture(source, View(first, last, *_band([low, high], rate), *size))
     edges = {"start": drawn.start_s, "stop": drawn.stop_s, "low": drawn.low_hz, "high": drawn.high_hz}
     rows, columns = drawn.levels.shape
-    facts = {"rows": rows, "columns": columns, "ready": ready, "duration": info.duration_s, "rate": info.sample_rate}
+    facts = {"rows": rows, "columns": columns, "ready": ready, "duration": source.duration_s, "rate": rate}
     return Array(drawn.levels.tobytes(), edges | facts)
 
 
 def sound(
     session: Session, name: str, start: float, stop: float, band: list[float] | None = None, gain: float | None = None
 ) -> Array:
-    source = session.overviews.source(session.card.path(name))
+    source = session.overviews.seekable(session.card.source(name))
     heard = playback(source, start, stop, _band(band, source.sample_rate) if band else None, most_gain=gain)
     is_last = heard.stop_s > min(stop, source.duration_s) - 0.001
     facts = {"rate": RATE_HZ, "slowdown": heard.slowdown, "gain": heard.gain, "stop": heard.stop_s, "last": is_last}

@@ -1,34 +1,36 @@
-"""How the project stands, and its settings."""
+"""How the project stands."""
 
-import csv
+import re
 from functools import cache
 from importlib.util import find_spec
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from earmark.app.calls.tasks import GROUPS, RESULTS, is_outdated
+from earmark.app.calls.results import among, describe_results
 from earmark.app.session import Session
-from earmark.app.work import RESULT_SUFFIXES
-from earmark.errors import InputError
+from earmark.app.shelf import ShelvedTable
+from earmark.app.tasks import BackgroundTask
+from earmark.app.wording import worded
 from earmark.labels.answers import AnswerTable
-from earmark.labels.spreadsheet import unescaped
-from earmark.support.clock import Clock
 
 _VERDICTS = ("yes", "no", "unsure", "checked")
-_PREVIEW_ROWS = 100
+_SETTINGS = ("timezone", "clock", "name_time", "channel", "model", "detections", "calibration")
+_ENOUGH_SAMPLED = 50
+_MOST_NOTES = 20
+# One table holds the answers to every search and model, so it is no news that some match no detection.
+_SHOWN_ELSEWHERE = re.compile(
+    "^(uncalibrated: |some rows are marked )|verdicts match no detection|has no time of the form"
+)
+_BEFORE_A_FAULT = re.compile("^(failed: |left out .*?, such as )")
 
 
 def state(session: Session) -> dict[str, Any]:
     # Tasks are described first, so that what a finished one made is always in the same reply.
     indexed = session.index is not None
-    tasks = [task.describe() for task in [*session.tasks.values()]]
+    tasks = [_describe_task(session, task) for task in [*session.tasks.values()]]
     project, found = session.project, session.card.is_found()
     reading, listing = session.card.reading, session.card.listing
     with session.answers() as answers:
         labels = _describe_answers(answers)
-    files = [file for file in project.results.rglob("[!.]*") if file.suffix in RESULT_SUFFIXES or file.name == GROUPS]
-    names = {file.relative_to(project.results).as_posix(): file for file in sorted(files)}
     return {
         "project": str(project.folder),
         "card": {
@@ -38,38 +40,41 @@ def state(session: Session) -> dict[str, Any]:
             "reading": reading and {"done": reading[0], "total": reading[1]},
             "recordings": len(listing.entries),
             "seconds": listing.seconds,
+            "channels": listing.channels,
             "version": listing.version,
         },
         "answers": labels,
-        "settings": {name: getattr(project.settings, name) for name in ("timezone", "clock", "model", "detections")},
+        "settings": {name: getattr(project.settings, name) for name in _SETTINGS},
         "thresholds": project.thresholds,
         "tasks": tasks,
         "can_train": _can_train(),
         "models": session.shelf.models(),
         "tables": session.shelf.tables(),
         **_describe_detections(session),
-        "results": {name: stamp for name, file in names.items() if "/." not in name and (stamp := _written(file))},
-        "outdated": [kind for kind in RESULTS if is_outdated(session, kind)],
+        **describe_results(session),
         "indexed": indexed or session.index is not None,
     }
 
 
-def _written(file: Path) -> float | None:
-    try:
-        return float(file.stat().st_mtime)
-    except OSError:  # A task is replacing it.
-        return None
+def _describe_task(session: Session, task: BackgroundTask) -> dict[str, Any]:
+    """Describe a task, and once it has ended, what it had to say that the page does not show anyway."""
+    described, project = task.describe(), session.project
+    said = [] if described["state"] == "running" else [*task.notices]
+    faulty = {*session.card.listing.failures.values()}
+    notes = [each for each in said if not _SHOWN_ELSEWHERE.search(each) and _BEFORE_A_FAULT.sub("", each) not in faulty]
+    notes[_MOST_NOTES:] = [f"And {len(notes) - _MOST_NOTES:,} more."] * (len(notes) > _MOST_NOTES)
+    return described | {"message": worded(task.message, project), "notices": [worded(each, project) for each in notes]}
 
 
 def _describe_answers(answers: AnswerTable) -> dict[str, Any]:
-    labels = sorted({label for (label, verdict), n in answers.counts.items() if n and label and verdict})
+    labels = sorted(
+        {label for (label, verdict), n in answers.counts.items() if n and label and verdict}, key=str.casefold
+    )
     return {
         "revision": answers.revision,
         "problem": answers.problem,
         "edited": max((at for at, entry in enumerate(answers.history.entries, 1) if entry.base is not None), default=0),
-        "reviewed": sum(
-            row.confidence is not None and "sampled_by" in (row.columns or ()) for row in answers.rows.values()
-        ),
+        "checked_for_all": answers.counts["", "checked"],
         "classes": [{"label": label} | {name: answers.counts[label, name] for name in _VERDICTS} for label in labels],
     }
 
@@ -77,10 +82,26 @@ def _describe_answers(answers: AnswerTable) -> dict[str, Any]:
 def _describe_detections(session: Session) -> dict[str, Any]:
     table = session.shelf.table()
     if table is None or table.detections is None:
-        return {"detections": None, "opening": bool(table and not table.problem), "unopened": table and table.problem}
+        problem = table and worded(table.problem, session.project)
+        return {"detections": None, "opening": bool(table and not problem), "unopened": problem}
     counts = [{"label": label, "count": len(rows)} for label, rows in table.detections.rows_by_class.items()]
     described = {"version": table.version, "count": len(table.detections), "classes": counts}
+    described |= {"recordings": len(table.detections.recordings), "needs_review": _needs_review(session, table)}
     return {"detections": described, "opening": False, "unopened": None}
+
+
+def _needs_review(session: Session, table: ShelvedTable) -> bool:
+    """Say whether too few of these detections have been checked, by any answer so far, to go on to the results."""
+    from earmark.review import judge
+
+    if table.needs_review and table.detections is not None:
+        with session.answers() as answers:
+            rows = [*answers.rows.values()] if table.judged_at != answers.revision else None
+            table.judged_at = answers.revision
+        if rows is not None:
+            reviewed = judge(table.detections, rows)
+            table.needs_review = bool(reviewed.drawn.sum() < _ENOUGH_SAMPLED and not reviewed.verdict.all())
+    return table.needs_review
 
 
 @cache
@@ -88,56 +109,12 @@ def _can_train() -> bool:
     return find_spec("torch") is not None
 
 
-def configure(
-    session: Session,
-    timezone: str | None = None,
-    clock: str | None = None,
-    model: str | None = None,
-    detections: str | None = None,
-) -> None:
-    if timezone is not None and clock is not None:
-        trial = Clock(timezone.strip() or None, clock.strip() or None)
-        starts = (entry.start_time for entry in session.card.listing.entries.values())
-        if trial.zone and not trial.recorders and any(start and not start.tzinfo for start in starts):
-            raise InputError("These recordings state no zone, so say what the recorders' clocks were set to.")
-        session.update(timezone=timezone.strip(), clock=clock.strip())
-    if model is not None:
-        session.use_model(_among(model, [each["name"] for each in session.shelf.models()]))
-    if detections is not None:
-        session.update(detections=_among(detections, session.shelf.tables()))
-
-
 def validation(session: Session, model: str) -> dict[str, Any]:
     """Return how a model did on the labels that were held back from it."""
-    training = session.shelf.training_of(_among(model, [each["name"] for each in session.shelf.models()]))
+    training = session.shelf.training_of(among(model, [each["name"] for each in session.shelf.models()]))
     found = training.get("validation") or {}
     return {
         "scores": (found.get("segment") or found.get("recording") or {}).get("classes", {}),
         "held_out": found.get("examples", {}),
         "scarce": training.get("too_few_examples", []),
     }
-
-
-def _among(name: str, names: list[str]) -> str:
-    if name not in names:
-        raise InputError(f"The project has nothing called {name}.")
-    return name
-
-
-def result(session: Session, kind: str) -> dict[str, Any]:
-    """Return the start of the summary, or the levels of each site and source."""
-    file = session.project.results / _among(kind, RESULTS) / f"{kind}.csv"
-    if not file.exists():
-        return {"header": [], "rows": [], "notes": []}
-    if kind == "levels":
-        from earmark.sound_levels.table import FLAGS, flags_in, read_levels
-
-        table = read_levels(file).overall()
-        header = [name for name in table.columns if name != "unit"]
-        notes = [f"Levels are in {table.unit}.", *(f"{flag}: {FLAGS[flag]}" for flag in flags_in(table))]
-        return {"header": header, "rows": [[row[name] for name in header] for row in table], "notes": notes}
-    with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
-        reader = csv.reader(text)
-        header, *rows = ([*map(unescaped, row)] for row in islice(reader, _PREVIEW_ROWS + 1))
-        more = sum(1 for _ in reader)
-    return {"header": header, "rows": rows, "notes": [f"The file has {more:,} more rows."] if more else []}

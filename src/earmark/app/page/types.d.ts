@@ -9,7 +9,9 @@ type Span = { filename: string; onset: number; offset: number; band: [number, nu
 type Row = Span & { label: string; verdict: string; confidence: number | null; columns: Record<string, string> | null };
 type Recording = { name: string; duration: number; rate: number; start: string | null; labels: number };
 type ClassCounts = { label: string; yes: number; no: number; unsure: number; checked: number };
-type Table = { header: string[]; rows: (string | number | null)[][]; notes: string[] };
+/** What is chosen in the form of a result. */
+type Choices = Record<string, string | number | boolean | null | undefined>;
+type Calibration = { full_scale: number; calibrator?: string; level?: number };
 
 type Task = {
   id: number;
@@ -41,15 +43,26 @@ type State = {
     reading: { done: number; total: number } | null;
     recordings: number;
     seconds: number;
+    channels: number;
     version: number;
   };
-  answers: { revision: number; problem: string; edited: number; reviewed: number; classes: ClassCounts[] };
-  settings: { timezone: string; clock: string; model: string; detections: string };
+  answers: { revision: number; problem: string; edited: number; checked_for_all: number; classes: ClassCounts[] };
+  settings: Record<"timezone" | "clock" | "name_time" | "model" | "detections", string> & {
+    channel: number | null;
+    /** By site, with "" for all the others. */
+    calibration: Record<string, Calibration>;
+  };
   tasks: Task[];
   can_train: boolean;
   models: Model[];
   tables: string[];
-  detections: { version: string; count: number; classes: { label: string; count: number }[] } | null;
+  detections: {
+    version: string;
+    count: number;
+    recordings: number;
+    needs_review: boolean;
+    classes: { label: string; count: number }[];
+  } | null;
   /** Whether the table of detections is still being read, or why it cannot be. */
   opening: boolean;
   unopened: string | null;
@@ -58,6 +71,7 @@ type State = {
   results: Record<string, number>;
   /** The kinds of result that were made from other answers or detections than the present ones. */
   outdated: string[];
+  choices: Record<string, Choices | undefined>;
   indexed: boolean;
 };
 
@@ -89,7 +103,7 @@ type Saved = { revision: number | null };
 
 interface Calls {
   state: State;
-  sites: { sites: Site[]; failures: [string, string][] };
+  sites: { sites: Site[]; failures: string[] };
   recordings: { total: number; rows: Recording[] };
   recording: Recording & { previous: string | null; next: string | null };
   events: { labels: Row[]; detections: Row[]; hidden: number; revision: number };
@@ -97,14 +111,15 @@ interface Calls {
   undo: Saved;
   rename_class: Saved;
   delete_class: Saved;
-  bring_labels: Saved & { rows: number; elsewhere: number };
+  bring_labels: Saved & { rows: number; elsewhere: number; notes: string[] };
   verdicts: { revision: number; verdicts: string[] };
   labelled: Row[];
   search: Row[];
   groups: Group[];
   queue: Row[];
   precision: Estimate;
-  result: Table;
+  result: { header: string[]; rows: string[][]; more: number; flags: Record<string, string> };
+  calibrate: Saved & { ignored: string[] };
   validation: {
     scores: Record<string, Scores | undefined>;
     held_out: Record<string, number | undefined>;
@@ -115,7 +130,13 @@ interface Calls {
   find_card: null;
   read_card: null;
   bring_model: null;
-  start: null;
+  configure_card: null;
+  index: null;
+  explore: null;
+  train: null;
+  detect: null;
+  bring_detections: null;
+  make_result: null;
   cancel: null;
   dismiss: null;
 }

@@ -9,7 +9,7 @@ export const toasts = h("div", { class: "toasts", role: "status" });
 export function toast(text, tone = "") {
   const element = h("p", { class: `toast ${tone}` }, text);
   toasts.replaceChildren(element);
-  setTimeout(() => element.remove(), tone ? 12000 : 4000);
+  setTimeout(() => element.remove(), tone ? 12000 : 2000 + 60 * text.length);
 }
 
 /** Show a failure that nothing else has a place for. @param {unknown} error */
@@ -24,6 +24,13 @@ export function openDialog(title, size, ...children) {
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** Show what must be read at leisure. @param {string} title @param {string[]} paragraphs */
+export function inform(title, ...paragraphs) {
+  const close = h("button", { class: "primary", onclick: () => dialog.close() }, "Close");
+  const words = paragraphs.map((text) => h("p", {}, text));
+  const dialog = openDialog(title, "", words, h("div", { class: "row end" }, close));
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { callForArray } from "./api.js";
 import { showFailure } from "./dialogs.js";
-import { changed } from "./store.js";
+import { changed, state } from "./store.js";
 
 const KEPT_PIECES = 30;
 const AHEAD_S = 2;
@@ -17,7 +17,7 @@ let playing = null;
 /** @param {Span} span @param {number} start @param {number | null} gain the most, so that it never jumps up */
 function piece({ filename, offset, band }, start, gain) {
   const values = { name: filename, start, stop: offset, band, gain };
-  const key = JSON.stringify(values);
+  const key = JSON.stringify([values, state.card.version, state.settings.channel]);
   const found = pieces.get(key) ?? callForArray("sound", values);
   pieces.set(key, found);
   found.catch(() => pieces.delete(key));

@@ -26,7 +26,7 @@ export async function refresh() {
 export async function keepRefreshing() {
   await refresh();
   const busy = state?.card.reading || state?.tasks.some((task) => task.state === "running");
-  setTimeout(keepRefreshing, busy ? 300 : 1000);
+  setTimeout(keepRefreshing, !busy ? 1000 : state.card.recordings ? 300 : 50);
 }
 
 /** Let every watcher look again. */

@@ -112,7 +112,7 @@ export class Editor {
         h("kbd", {}, "I"),
         " and ",
         h("kbd", {}, "O"),
-        " at its start and end.",
+        " at its start and end. Name it “ignore” to leave it out of training and levels.",
       ];
       fill(
         this.element,

@@ -11,7 +11,6 @@ import { runningTasks } from "./tasks.js";
 /** @type {import("./controls.js").Icon[]} */
 const SCREENS = ["card", "listen", "explore", "search", "classes", "models", "review", "results"];
 const ENOUGH_EXAMPLES = 10;
-const ENOUGH_VERDICTS = 50;
 
 export function sidebar() {
   const links = SCREENS.map((name) => h("a", { href: route(name) }, icon(name), name[0].toUpperCase() + name.slice(1)));
@@ -38,10 +37,11 @@ function nextStep() {
   if (state.opening || isRunning("detections")) return ["The detections are being opened.", route("review")];
   if (model && !model.has_detections) return ["Run the model over the card.", route("models")];
   if (detections?.count) {
-    return state.answers.reviewed < Math.min(ENOUGH_VERDICTS, detections.count)
+    return detections.needs_review
       ? ["Check some detections, to learn how many are right.", route("review")]
-      : ["Make the summary and the report.", route("results")];
+      : resultStep();
   }
+  if ("levels/levels.csv" in state.results && state.choices.levels?.source === "labels") return resultStep();
   if (!taught.length) return ["Find one example of your sound among the card's groups.", route("explore")];
   const scarce = taught.find((each) => each.yes < ENOUGH_EXAMPLES);
   if (scarce && taught.length < 5) {
@@ -51,6 +51,16 @@ function nextStep() {
     ];
   }
   return ["Train a model on your labels.", route("models")];
+}
+
+function resultStep() {
+  const isCurrent = (/** @type {string} */ kind) =>
+    !state.outdated.includes(kind) && Object.keys(state.results).some((name) => name.startsWith(`${kind}/`));
+  const to = (/** @type {string} */ kind) => route("results", { kind });
+  if (state.outdated.includes("levels")) return ["Measure the levels again, with your changes.", to("levels")];
+  if (!isCurrent("summary") && !isCurrent("levels"))
+    return ["Make the summary, or measure sound levels.", to("summary")];
+  return [isCurrent("report") ? "The report is ready to hand on." : "Write the report.", to("report")];
 }
 
 function footer() {

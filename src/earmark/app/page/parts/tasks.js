@@ -19,9 +19,17 @@ const TITLES = {
   report: ["Writing the report", "The report is ready."],
 };
 
-/** @param {string} kind @param {object} [options] */
-export async function start(kind, options = {}) {
-  await call("start", { kind, options });
+/** @type {Record<string, string | undefined>} Plainer words for some stages. */
+const STAGES = {
+  Examining: "Looking through the files",
+  Indexing: "Listening to the card",
+  Features: "Listening to your examples",
+  Decoys: "Making other sounds to learn from",
+};
+
+/** Make a call that starts a task. @param {keyof Calls} name @param {object} [values] */
+export async function start(name, values = {}) {
+  await call(name, values);
   await refresh();
 }
 
@@ -30,20 +38,10 @@ function order(name, kind) {
   return () => call(name, { kind }).then(refresh);
 }
 
-/** Return a command's message with recordings named as they are here. @param {string} message */
-function plain(message) {
-  return messageOf(
-    message
-      .replace(/^failed: /, "Left out ")
-      .replaceAll(`${state.card.path}/`, "")
-      .replaceAll(`${state.card.path}\\`, ""),
-  );
-}
-
 /** @param {string[]} notices */
 function notes(notices) {
-  const all = notices.map((each) => h("p", {}, plain(each)));
-  return all.length > 1 ? h("details", {}, h("summary", {}, `${all.length} notes on this run`), all) : all;
+  const all = notices.map((each) => h("p", {}, messageOf(each)));
+  return all.length > 2 ? h("details", {}, h("summary", {}, `${all.length} notes on this run`), all) : all;
 }
 
 /** Say when a task ends, wherever the user is by then. */
@@ -54,7 +52,7 @@ export function announceTasks() {
   watch(ended, (tasks) => {
     for (const { id, kind, state: how, message } of tasks.filter((task) => !told.has(task.id))) {
       told.add(id);
-      if (how === "failed") toast(`${TITLES[kind][0]} failed. ${plain(message)}`, "bad");
+      if (how === "failed") toast(`${TITLES[kind][0]} failed. ${messageOf(message)}`, "bad");
       else toast(how === "done" ? TITLES[kind][1] : "Cancelled.");
     }
   });
@@ -67,12 +65,12 @@ export function runningTasks() {
 
 /** A task's progress while it runs, then why it failed or what it had to say. @param {string} kind @param {AbortSignal} signal */
 export function taskStatus(kind, signal) {
-  const draw = () => {
+  const draw = (/** @type {unknown} */ _, /** @type {AbortSignal} */ shown) => {
     const task = taskOf(kind);
-    if (task?.state === "running") return progress(kind, signal);
+    if (task?.state === "running") return progress(kind, shown);
     if (!task || (task.state !== "failed" && !task.notices.length)) return null;
     const failed = task.state === "failed";
-    const words = failed ? [h("b", {}, `${TITLES[kind][0]} failed. `), plain(task.message)] : notes(task.notices);
+    const words = failed ? [h("b", {}, `${TITLES[kind][0]} failed. `), messageOf(task.message)] : notes(task.notices);
     return h(
       "div",
       { class: `notice ${failed ? "bad" : ""}` },
@@ -92,7 +90,7 @@ function progress(kind, signal) {
     if (task.share === null) bar.removeAttribute("value");
     else bar.value = task.share;
     const left = task.seconds_left !== null && `${length(Math.ceil(task.seconds_left))} left`;
-    const parts = [task.stage || "Starting", task.share !== null && percent(task.share), left];
+    const parts = [STAGES[task.stage] ?? (task.stage || "Starting"), task.share !== null && percent(task.share), left];
     words.textContent = task.stopping ? "Stopping…" : parts.filter(Boolean).join(" · ");
   };
   watch(() => taskOf(kind), update, signal);

@@ -56,7 +56,7 @@ export class Viewer {
     sizes.observe(this.element);
     signal.addEventListener("abort", () => sizes.disconnect());
     signal.addEventListener("abort", player.stop);
-    const facts = () => [state.answers.revision, state.detections?.version, state.card.found];
+    const facts = () => [state.answers.revision, state.detections?.version, state.card.found, state.settings.channel];
     watch(facts, () => this.load(), signal);
     watch(
       () => player.slowdownOf(this),

@@ -3,6 +3,7 @@
 import { h, onKey } from "../lib/dom.js";
 import { count, date, length } from "../lib/format.js";
 import { button } from "../parts/controls.js";
+import { askCardSettings } from "./card-settings.js";
 
 const DAY_MS = 86_400_000;
 const LONGEST_PAUSE_DAYS = 14;
@@ -30,7 +31,7 @@ export function calendar(sites, choose) {
     h("span", {}, day && at % every === 0 && h("small", {}, date(day).replace(/ \d+$/, ""))),
   );
   const rows = sites.map((site) => [about(site, choose), strip(site, days, most, choose)]);
-  const span = days.length ? `${date(days[0] ?? "")} to ${date(days.at(-1) ?? "")}` : "";
+  const span = [...new Set([days[0], days.at(-1)])].map((day) => day && date(day)).join(" to ");
   const legend = `${span}. A full bar is ${length(most * 3600)}, and a dot is a day with nothing. Choose a day to list it.`;
   return [
     h(
@@ -40,6 +41,7 @@ export function calendar(sites, choose) {
       days.length > 0 && [h("span"), h("div", { class: "strip dates", "aria-hidden": true }, dates)],
     ),
     days.length > 0 && h("small", {}, legend),
+    undated(sites),
     gaps(sites),
   ];
 }
@@ -57,7 +59,7 @@ function about({ site, recordings, hours }, choose) {
 
 /** @param {Site} site @param {(string | null)[]} days @param {number} most @param {Choose} choose */
 function strip(site, days, most, choose) {
-  if (site.undated === site.recordings) return h("small", {}, "These recordings do not say when they began.");
+  if (site.undated === site.recordings) return h("small", {}, "No dates");
   /** @type {HTMLElement[]} */
   const bars = [];
   const cells = days.map((day) => {
@@ -78,6 +80,21 @@ function strip(site, days, most, choose) {
     return bar;
   });
   return h("div", { class: "strip" }, cells);
+}
+
+/** @param {Site[]} sites */
+function undated(sites) {
+  const n = sites.reduce((total, site) => total + site.undated, 0);
+  const words = `The start of ${count(n, "recording")} is unknown, so ${n > 1 ? "they are" : "it is"} in no day.`;
+  return (
+    n > 0 &&
+    h(
+      "p",
+      { class: "notice" },
+      words,
+      button("Read it from the names…", () => askCardSettings(true)),
+    )
+  );
 }
 
 /** @param {Site[]} sites */

@@ -1,12 +1,12 @@
 /** The card by site and day, and its recordings. */
 
 import { call } from "../lib/api.js";
-import { ask } from "../lib/dialogs.js";
 import { h, route } from "../lib/dom.js";
 import { count, date, length, number } from "../lib/format.js";
 import { changed, live, refresh, state } from "../lib/store.js";
-import { button, field, heading, iconButton, panel, table } from "../parts/controls.js";
+import { button, heading, iconButton, panel, table } from "../parts/controls.js";
 import { calendar } from "./calendar.js";
+import { askCardSettings } from "./card-settings.js";
 
 const PAGE = 50;
 
@@ -45,14 +45,14 @@ export function card(_, signal) {
   const list = panel(
     "Recordings",
     h("div", { class: "row" }, text, chip),
-    live(() => [filter, state.card.version, state.answers.revision], rows, signal),
+    live(() => [filter, state.card.version, state.answers.revision, state.settings], rows, signal),
   );
   const again = button("Look for new recordings", () => call("read_card").then(refresh));
   return [
     heading(
       state.card.name,
       live(() => state.card, summary, signal),
-      button("Time zone…", askZones),
+      button("Settings…", () => askCardSettings()),
       again,
     ),
     live(() => [state.card.version, state.settings.timezone, state.settings.clock], sites, signal),
@@ -90,12 +90,12 @@ function recordings({ total, rows }, first, turn) {
   return [table(["Name", "Began", "#Length", "#Rate", "#Labels"], cells), total > PAGE && pager];
 }
 
-/** @param {[string, string][]} failures */
+/** @param {string[]} failures */
 function unreadable(failures) {
   const reasons = h(
     "ul",
     {},
-    failures.slice(0, 200).map(([, reason]) => h("li", {}, reason)),
+    failures.slice(0, 200).map((reason) => h("li", {}, reason)),
   );
   return h(
     "details",
@@ -103,16 +103,4 @@ function unreadable(failures) {
     h("summary", {}, `${count(failures.length, "file")} cannot be read, and will be left out`),
     reasons,
   );
-}
-
-function askZones() {
-  const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value }));
-  const input = (/** @type {"timezone" | "clock"} */ name) =>
-    h("input", { name, value: state.settings[name], list: "zones" });
-  const fields = [
-    field("Count days and hours in", input("timezone"), "Such as Europe/London. Leave it empty for times as recorded."),
-    field("The recorders' clocks were set to", input("clock"), "Needed only where files state no zone of their own."),
-    h("datalist", { id: "zones" }, zones),
-  ];
-  ask("Time zone", fields, "Save", (values) => call("configure", Object.fromEntries(values)).then(refresh));
 }

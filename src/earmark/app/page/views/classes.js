@@ -10,12 +10,15 @@ import { button, classInput, download, empty, field, heading, linkButton, table 
 
 /** @param {URLSearchParams} _ @param {AbortSignal} signal */
 export function classes(_, signal) {
-  const draw = (/** @type {ClassCounts[]} */ all) =>
-    all.length
+  const draw = () =>
+    state.answers.classes.length
       ? h(
           "div",
           { class: "panel" },
-          table(["Class", "#Yes", "#No", "#Unsure", "#Checked stretches", "#Actions"], all.map(cells)),
+          table(
+            ["Class", "#Yes", "#No", "#Unsure", "#Checked stretches", "#Actions"],
+            state.answers.classes.map(cells),
+          ),
         )
       : empty(
           "classes",
@@ -31,7 +34,7 @@ export function classes(_, signal) {
       button("Bring in labels…", bringLabels),
       download("labels.tsv", "labels.tsv"),
     ),
-    live(() => state.answers.classes, draw, signal),
+    live(() => [state.answers.classes, state.answers.checked_for_all], draw, signal),
   ];
 }
 
@@ -48,7 +51,7 @@ function cells({ label, yes, no, unsure, checked }) {
   const name = yes ? h("a", { href: route("search", { label, by: "labelled" }) }, label) : label;
   return [
     name,
-    ...[yes, no, unsure, checked].map((n) => (n ? number(n) : "–")),
+    ...[yes, no, unsure, checked + state.answers.checked_for_all].map((n) => (n ? number(n) : "–")),
     h("div", { class: "row end actions" }, actions),
   ];
 }

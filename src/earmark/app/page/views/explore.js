@@ -22,19 +22,19 @@ export function explore(_, signal) {
     ({ made, busy }) => made > 0 && button("Group again", () => start("explore"), { disabled: busy }),
     signal,
   );
-  const draw = async (/** @type {ReturnType<typeof facts>} */ { made, busy }) => {
-    if (made) return (await call("groups", {}, signal)).map((group) => row(group, signal));
+  const draw = async (/** @type {ReturnType<typeof facts>} */ { made, busy }, /** @type {AbortSignal} */ shown) => {
+    if (made)
+      return [taskStatus("explore", shown), (await call("groups", {}, shown)).map((group) => row(group, shown))];
     const words =
       "earmark listens to the whole card once and sorts what it hears into groups. Name a group, and it finds more like it.";
     const actions = [
       button("Group the sounds", () => start("explore"), { class: "primary" }),
       linkButton("Draw a box around one instead", route("listen")),
     ];
-    return empty("explore", "What is on this card?", words, !busy && actions);
+    return empty("explore", "What is on this card?", words, taskStatus("explore", shown), !busy && actions);
   };
   return [
     heading("Explore", "Groups of like sounds. Play a few, and name the group that is yours.", again),
-    taskStatus("explore", signal),
     live(facts, draw, signal),
   ];
 }

@@ -1,11 +1,12 @@
 /** Training a model, running it, and comparing it with the last. */
 
 import { call, fileAddress } from "../lib/api.js";
+import { ask } from "../lib/dialogs.js";
 import { h, route } from "../lib/dom.js";
 import { count, date, percent } from "../lib/format.js";
 import { isRunning, live, refresh, state, taughtClasses } from "../lib/store.js";
 import { bringDetections, bringModel } from "../parts/bringing.js";
-import { button, heading, linkButton, panel, segments, table } from "../parts/controls.js";
+import { button, checkbox, heading, linkButton, panel, segments, table } from "../parts/controls.js";
 import { start, taskStatus } from "../parts/tasks.js";
 
 /** @type {[string, string][]} */
@@ -13,6 +14,8 @@ const EFFORTS = [
   ["0.25", "Quick look"],
   ["1", "Thorough"],
 ];
+const FAINTEST = 0.1;
+const FEWEST_HELD = 5;
 let effort = "1";
 
 /** @param {URLSearchParams} _ @param {AbortSignal} signal */
@@ -58,7 +61,7 @@ function list() {
   const rows = state.models.toReversed().map((model) => {
     const { name, made, classes, has_detections: hasRun } = model;
     const inUse = name === state.settings.model;
-    const run = button(hasRun ? "Run again" : "Run over the card", () => start("detect"), {
+    const run = button(hasRun ? "Run again…" : "Run over the card", hasRun ? askRun : () => start("detect"), {
       class: hasRun ? "" : "primary",
       disabled: isRunning("detect"),
     });
@@ -85,6 +88,17 @@ function list() {
   return panel("Your models", table(["Model", "Added", "Classes", "#Actions"], rows));
 }
 
+function askRun() {
+  const fields = [
+    h("p", {}, "This replaces the model's detections, and covers any new recordings. Your answers stay."),
+    checkbox(`Also keep its fainter guesses, down to a score of ${FAINTEST}`, { name: "faint" }),
+    h("small", {}, "More of those are wrong, but they find sounds that it now misses, and your answers teach it most."),
+  ];
+  ask("Run the model again", fields, "Run", (values) =>
+    start("detect", { threshold: values.has("faint") ? FAINTEST : null }),
+  );
+}
+
 /** The model in use beside the one before it, or the one after it if it is the first. */
 async function comparison() {
   const at = state.models.findIndex((each) => each.name === state.settings.model);
@@ -92,16 +106,17 @@ async function comparison() {
   if (!model) return null;
   const { scores, held_out: held, scarce } = await call("validation", { model: model.name });
   const others = other ? (await call("validation", { model: other.name })).scores : {};
-  if (!Object.keys(scores).length) {
-    const words = "had too few labels to hold any back as a test. Review its detections to learn how good it is.";
+  const isTested = (/** @type {string} */ label) => (held[label] ?? 0) >= FEWEST_HELD;
+  if (!Object.keys(scores).some(isTested)) {
+    const words = "had too few labels to hold enough back for a test. Review its detections to learn how good it is.";
     return h("p", { class: "notice" }, `${model.name} ${words}`);
   }
   const measures = /** @type {const} */ (["precision", "recall", "f1"]);
   const rows = model.classes.map((label) => [
     [label, scarce.includes(label) && h("span", { class: "pill warn" }, "few examples")],
     held[label]?.toString() ?? "–",
-    ...measures.map((measure) => beside(scores[label]?.[measure], others[label]?.[measure])),
-    scores[label]?.intervals?.f1?.map(percent).join(" to ") ?? "–",
+    ...measures.map((measure) => (isTested(label) ? beside(scores[label]?.[measure], others[label]?.[measure]) : "–")),
+    isTested(label) ? (scores[label]?.intervals?.f1?.map(percent).join(" to ") ?? "–") : "too few to tell",
   ]);
   return panel(
     other ? `${model.name}, compared with ${other.name}` : `How ${model.name} did`,

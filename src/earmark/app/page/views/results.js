@@ -1,209 +1,104 @@
 /** Summaries, sound levels and the report: making them, seeing them and taking them away. */
 
-import { call, fileAddress, upload } from "../lib/api.js";
+import { fileAddress } from "../lib/api.js";
 import { h, route } from "../lib/dom.js";
-import { baseName, percent } from "../lib/format.js";
-import { changed, isRunning, live, state } from "../lib/store.js";
-import {
-  button,
-  checkbox,
-  download,
-  field,
-  heading,
-  linkButton,
-  panel,
-  segments,
-  select,
-  table,
-} from "../parts/controls.js";
-import { start, taskStatus } from "../parts/tasks.js";
+import { baseName, count, number } from "../lib/format.js";
+import { changed, isRunning, live, state, taughtClasses } from "../lib/store.js";
+import { download, empty, heading, linkButton, panel, segments } from "../parts/controls.js";
+import { preview } from "../parts/preview.js";
+import { taskStatus } from "../parts/tasks.js";
+import { resultForm } from "./result-forms.js";
 
-/** @type {Record<string, {name: string, title: string, action: string, fields: () => Child}>} */
+/** @type {Record<string, {name: string, title: string, tables: [RegExp, string][]}>} */
 const KINDS = {
-  summary: { name: "Activity", title: "Activity by site and time", action: "Summarise", fields: summaryFields },
-  levels: { name: "Sound levels", title: "How loud, and from what", action: "Measure levels", fields: levelFields },
-  report: { name: "Report", title: "One page to hand on", action: "Write the report", fields: reportFields },
+  summary: {
+    name: "Activity",
+    title: "Activity by site and time",
+    tables: [
+      [/totals\.csv$/, "Over the whole survey"],
+      [/\/history-.*(?<!\.effort)\.csv$/, "Detection history: 1 found, 0 not found, NA not recorded"],
+    ],
+  },
+  levels: {
+    name: "Sound levels",
+    title: "How loud, and from what",
+    tables: [
+      [/totals\.csv$/, "Over all the time measured"],
+      [/levels\.csv$/, "Row by row"],
+    ],
+  },
+  report: { name: "Report", title: "One page to hand on", tables: [] },
 };
 let chosen = "summary";
 
-/** @param {URLSearchParams} _ @param {AbortSignal} signal */
-export function results(_, signal) {
-  const choose = (/** @type {string} */ kind) => {
-    chosen = kind;
+/** @param {URLSearchParams} values @param {AbortSignal} signal */
+export function results(values, signal) {
+  const choose = (/** @type {string | null} */ kind) => {
+    if (kind && Object.hasOwn(KINDS, kind)) chosen = kind;
+    history.replaceState(null, "", route("results", { kind: chosen }));
     changed();
   };
-  const draw = (/** @type {unknown} */ _, /** @type {AbortSignal} */ shown) => {
-    const { title, action, fields } = KINDS[chosen];
-    const asking = state.detections || chosen === "levels" ? form(chosen, action, fields(), shown) : missing();
-    return panel(title, asking, made(chosen, shown));
-  };
+  choose(values.get("kind"));
+  const facts = () => [chosen, state.detections?.version, taughtClasses().length > 0];
+  const draw = (/** @type {unknown} */ _, /** @type {AbortSignal} */ shown) =>
+    chosen === "summary" && !state.detections && !taughtClasses().length
+      ? nothingToCount()
+      : [panel(KINDS[chosen].title, resultForm(chosen, shown), taskStatus(chosen, shown)), made(chosen, shown)];
   const names = Object.entries(KINDS).map(([kind, { name }]) => /** @type {[string, string]} */ ([kind, name]));
   return [
-    heading(
-      "Results",
-      "What you rejected is left out, and what you confirmed is marked.",
-      segments("Result", names, chosen, choose),
-    ),
-    live(() => state.thresholds, thresholds, signal),
-    live(() => [chosen, state.detections?.version], draw, signal),
+    heading("Results", "Tables, pictures and a report to take away.", segments("Result", names, chosen, choose)),
+    live(() => [state.detections?.recordings, state.card.recordings, state.card.reading], partial, signal),
+    live(facts, draw, signal),
   ];
 }
 
-/** @param {string} words @param {string} name @param {Record<string, string>} options */
-function choice(words, name, options) {
-  return field(words, select(Object.entries(options), Object.keys(options)[0], undefined, { name }));
+function partial() {
+  const [covered, all] = [state.detections?.recordings ?? Infinity, state.card.recordings];
+  const words = `The detections cover ${number(covered)} of the card's ${count(all, "recording")}.`;
+  return covered < all && h("p", { class: "notice" }, words, h("a", { href: route("models") }, "Go to models"));
 }
 
-function summaryFields() {
-  const classes = (state.detections?.classes ?? []).map(
-    ({ label }) => /** @type {[string, string]} */ ([label, label]),
-  );
-  return [
-    choice("By", "by", { day: "day", hour: "hour", week: "week" }),
-    choice("Days begin at", "day_start", { 0: "midnight", 12: "noon" }),
-    field("Detection history", select([["", "none"], ...classes], "", undefined, { name: "history" })),
-    checkbox("Confirmed only", { name: "confirmed" }),
-  ];
-}
-
-function levelFields() {
-  const decibels = (/** @type {string} */ name, value = "") =>
-    h("input", { name, value, type: "number", step: "any", required: true });
-  const calibration = h("div", { class: "live" });
-  const kinds = /** @type {Record<string, () => Node[]>} */ ({
-    none: () => [],
-    "full scale": () => [field("dB re 20 µPa", decibels("full_scale"))],
-    calibrator: () => [
-      field("Its tone (dB)", decibels("tone", "94")),
-      field("Its recording", h("input", { type: "file", name: "calibrator", required: true })),
-    ],
-  });
-  return [
-    choice("By", "by", {
-      hour: "hour",
-      "15min": "15 minutes",
-      period: "day, evening, night",
-      day: "day",
-      recording: "recording",
-    }),
-    field(
-      "Calibration",
-      select(
-        Object.keys(kinds).map((name) => [name, name]),
-        "none",
-        (name) => calibration.replaceChildren(...kinds[name]()),
-      ),
-    ),
-    calibration,
-  ];
-}
-
-function reportFields() {
-  return [
-    field("Title", h("input", { name: "title", value: `Acoustic survey: ${state.card.name}` })),
-    checkbox("Confirmed only", { name: "confirmed" }),
-    checkbox("With audio, which may hold speech", { name: "with_audio" }),
-  ];
-}
-
-/** @param {State["thresholds"]} scores */
-function thresholds(scores) {
-  const words = Object.entries(scores)
-    .map(([label, score]) => `${label} ${score.toFixed(2)}`)
-    .join(", ");
-  return (
-    words &&
-    h(
-      "p",
-      { class: "notice" },
-      `Only detections above these scores count: ${words}.`,
-      h("a", { href: route("review") }, "Change"),
-    )
-  );
-}
-
-function missing() {
-  return h(
-    "div",
-    { class: "row" },
-    h("p", { class: "muted grow" }, "This needs detections. Run a model, or bring in another tool's."),
+function nothingToCount() {
+  return empty(
+    "results",
+    "Nothing to count yet",
+    "Label some sounds, run a model or bring in another tool's detections. Sound levels need none of those.",
+    linkButton("Find a first example", route("explore"), "primary"),
     linkButton("Go to models", route("models")),
   );
 }
 
-/** @param {string} kind @param {string} words @param {Child} fields @param {AbortSignal} signal */
-function form(kind, words, fields, signal) {
-  const element = h("form", { class: "row options" }, fields, h("span", { class: "grow" }));
-  const action = (/** @type {boolean} */ busy) =>
-    button(words, () => element.requestSubmit(), { class: "primary", "aria-disabled": busy });
-  element.append(live(() => isRunning(kind), action, signal));
-  element.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const options = Object.fromEntries(new FormData(element));
-    if (options.calibrator instanceof File) options.calibrator = await upload([options.calibrator]);
-    await start(kind, options);
-  });
-  return element;
-}
-
-/** What a task has made: its files, its pictures and its table. @param {string} kind @param {AbortSignal} signal */
+/** What a task has made: its files, its tables and its pictures. @param {string} kind @param {AbortSignal} signal */
 function made(kind, signal) {
   const files = () =>
     isRunning(kind) ? [] : Object.entries(state.results).filter(([name]) => name.startsWith(`${kind}/`));
-  const draw = async (/** @type {[string, number][]} */ found) => {
+  const draw = async (/** @type {[string, number][]} */ found, /** @type {AbortSignal} */ shown) => {
     if (!found.length) return null;
-    const paths = (/** @type {RegExp} */ ending) =>
-      found.map(([name]) => `results/${name}`).filter((path) => ending.test(path));
-    const pictures = paths(/\.png$/).map((path) =>
-      h("img", { src: `${fileAddress(path)}?${found[0][1]}`, alt: baseName(path).slice(0, -4), loading: "lazy" }),
+    const named = (/** @type {RegExp} */ ending) => found.map(([name]) => name).filter((name) => ending.test(name));
+    const address = (/** @type {string} */ name) => fileAddress(`results/${name}`);
+    const pictures = named(/\.png$/).map((name) => {
+      const words = baseName(name).slice(0, -4);
+      const image = h("img", { src: `${address(name)}?${found[0][1]}`, alt: words, loading: "lazy" });
+      return h("figure", { class: "panel stack" }, kind === "levels" && h("h2", {}, words), image);
+    });
+    const pages = named(/\.html$/).map((name) =>
+      h("a", { class: "button primary", href: address(name), target: "_blank" }, "Open the report"),
     );
-    const pages = paths(/\.html$/).map((path) =>
-      h("a", { class: "button", href: fileAddress(path), target: "_blank" }, "Open the report"),
+    const downloads = named(/\.(csv|html)$/).map((name) => download(`results/${name}`, baseName(name)));
+    const tables = KINDS[kind].tables.flatMap(([ending, title]) =>
+      named(ending).map(async (name) => panel(title, await preview(name, shown))),
     );
-    const warning = h(
-      "p",
-      { class: "notice warn" },
-      "Your answers, detections or settings have changed since this was made.",
-    );
+    const warning = "Your answers, detections or settings have changed since this was made.";
     return [
       live(
         () => state.outdated.includes(kind),
-        (old) => old && warning,
-        signal,
+        (old) => old && h("p", { class: "notice warn" }, warning),
+        shown,
       ),
-      h(
-        "div",
-        { class: "row files" },
-        pages,
-        paths(/\.(csv|html)$/).map((path) => download(path, baseName(path))),
-      ),
-      kind !== "report" && preview(await call("result", { kind }, signal)),
+      h("div", { class: "row" }, pages, downloads),
+      await Promise.all(tables),
       pictures.length > 0 && h("div", { class: "pictures" }, pictures),
     ];
   };
-  return [taskStatus(kind, signal), live(files, draw, signal)];
-}
-
-/** @param {Table} found */
-function preview({ header, rows, notes }) {
-  const headings = header.map((name, at) =>
-    rows.every((row) => row[at] === "NA" || !Number.isNaN(Number(row[at]))) ? `#${name}` : name,
-  );
-  const shown = table(
-    headings,
-    rows.map((row) =>
-      row.map((cell, at) =>
-        typeof cell !== "number" ? cell : header[at] === "share" ? percent(cell) : cell.toFixed(1),
-      ),
-    ),
-  );
-  Object.assign(shown, { tabIndex: 0, className: "scroller preview" });
-  return [
-    shown,
-    h(
-      "small",
-      {},
-      notes.map((note) => h("p", {}, note)),
-    ),
-  ];
+  return live(files, draw, signal);
 }

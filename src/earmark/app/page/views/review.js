@@ -46,7 +46,7 @@ function nothing(signal) {
     ? empty(
         "review",
         "Nothing was detected",
-        "Give the model more examples of your sounds, and train it again.",
+        "Run the model again for its fainter guesses, or give it more examples and train another.",
         actions,
       )
     : empty("review", "No detections yet", "Run a model over the card, or bring in what another tool found.", actions);
@@ -70,8 +70,9 @@ function queues(detections, signal) {
     empty(
       "review",
       "This queue is finished",
-      "Choose another class or queue, or go on to the results.",
+      "Choose another class or queue. A model that is trained now also learns from these answers.",
       linkButton("Go to results", route("results"), "primary"),
+      linkButton("Go to models", route("models")),
     );
   const grid = new Grid(fetchPage, finished, signal);
   const choose = (/** @type {Partial<typeof choice>} */ wanted) => {
@@ -132,7 +133,11 @@ function precision(signal) {
       figure(
         "Precision",
         percent(found.precision),
-        found.precision === null ? "" : `${percent(found.low)} to ${percent(found.high)}`,
+        found.precision === null
+          ? ""
+          : found.low === found.high
+            ? "exactly"
+            : `${percent(found.low)} to ${percent(found.high)}`,
       ),
       figure(
         ["Threshold for ", select(aims, choice.precision, setAim, { "aria-label": "Precision wanted" })],

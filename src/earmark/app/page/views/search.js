@@ -67,14 +67,15 @@ export function search(values, signal) {
   const draw = (/** @type {string} */ how, /** @type {AbortSignal} */ shown) => {
     if (how === "unbegun") void start("index");
     grid = how === "ready" ? new Grid(fetchPage, finished, shown) : undefined;
-    const words = "earmark listens to the whole card once. After that, every search is quick.";
+    const words =
+      "earmark indexes each recording the first time that you search. You can use the other screens meanwhile.";
     return (
       grid?.element ?? [
-        taskStatus("index", shown),
         empty(
           "search",
-          "Getting ready to search",
+          "One moment",
           words,
+          taskStatus("index", shown),
           ["failed", "cancelled"].includes(how) && button("Continue", () => start("index"), { class: "primary" }),
         ),
       ]
