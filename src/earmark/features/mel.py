@@ -1,5 +1,6 @@
 """Log mel-band energies and their cepstrum, as librosa defines them with `center=False` and `top_db=None`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import ClassVar, Self
@@ -7,7 +8,6 @@ from typing import ClassVar, Self
 import numpy as np
 
 from earmark.errors import InputError
-from earmark.features.bands import BandPower
 from earmark.features.base import Feature, Grid
 from earmark.features.cosine import cosine_transform, inverse_cosine_transform
 from earmark.support.arrays import Floats
@@ -107,8 +107,10 @@ class Mfcc(LogMel):
 
 
 @lru_cache(maxsize=16)
-def _band_power(feature: LogMel, grid: Grid) -> BandPower:
+def _band_power(feature: LogMel, grid: Grid) -> Callable[[Floats, Grid], Floats]:
     """Return the triangles, each of unit area, under a periodic window."""
+    from earmark.features.bands import BandPower
+
     corners = feature.edges_hz(grid.sample_rate)
     hz = np.fft.rfftfreq(grid.frame_samples, 1 / grid.sample_rate)
     triangles = np.lib.stride_tricks.sliding_window_view(corners, 3)

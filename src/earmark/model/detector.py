@@ -220,7 +220,8 @@ class Detector(Model):
         }
         floors = None if manifest["floors"] is None else Floors(**manifest["floors"])
         detector = cls(window=Window(**manifest["window"]), decisions=Decisions(**entries), floors=floors, **shared)
-        trial = detector.run_network(np.zeros((1, detector.frontend.n_columns), np.float32))
+        n_columns = detector.frontend.n_columns
+        trial = run_graph(detector.graph, np.zeros((1, floors.width(n_columns) if floors else n_columns), np.float32))
         if trial.shape != (1, len(detector.classes)) or len(detector.decisions.thresholds) != len(detector.classes):
             raise ValueError("the network, the classes and the thresholds do not fit together")
         return detector
@@ -253,7 +254,7 @@ class ScoreStream:
         batch = 1 if live else _BATCH_FRAMES
         self._floors = None
         if floors := detector.floors:
-            no_views = floors(np.empty((0, detector.frontend.n_columns), np.float32))
+            no_views = np.empty((0, floors.width(detector.frontend.n_columns)), np.float32)
             self._floors = Windowed(
                 floors, floors.before, AHEAD_FRAMES, no_views, batch=1 if live else max(batch, floors.before)
             )

@@ -55,6 +55,12 @@ class Floors:
     def _settling(self) -> int:
         return self.short * 3 // 2
 
+    def width(self, n_columns: int) -> int:
+        """Return how many columns a row of `n_columns` becomes."""
+        if self.stop > n_columns:
+            raise ValueError("the floors are of columns that the features lack")
+        return n_columns + (self.n_views - 1) * (self.stop - self.first)
+
     def __call__(self, rows: Floats) -> Floats:
         """Return the views of consecutive rows, followed by the other columns."""
         views = self.views(rows[:, self.first : self.stop])
