@@ -20,6 +20,7 @@ from compatibility.make import RATE, sound
 from earmark.app import serving
 from earmark.audio import write_audio
 from earmark.cli import main
+from earmark.jobs import recordings
 from earmark.workflows.demo import SCENES
 
 STORED = Path(__file__).parent.parent / "compatibility" / "v1"
@@ -67,7 +68,6 @@ def make_inputs():
     for label, name in CLASSES.items():
         for index in range(6):
             write_audio(f"clips/{name} 2/{index}.wav", sound(label, rng), RATE)
-    # Enough files for workers to be started.
     for name in (
         FIRST,
         f"{CARD}/север/20240602_050000.flac",
@@ -101,5 +101,6 @@ def status_of(arguments):
 if __name__ == "__main__":
     make_inputs()
     serving.running = for_one_task
+    recordings.FEW_FILES = 8  # so that the card has enough for workers to be started
     SCENES.update(train=6, test=1)
     Path("statuses.json").write_text(json.dumps({shlex.join(step): status_of(step) for step in steps()}))

@@ -15,11 +15,6 @@ CONTRACT = "site,filename,start,seconds,source,share,LAeq,LAE,LAFmax,LAF10,LAF90
 LONDON = {"timezone": "Europe/London", "clock": "UTC"}
 
 
-@pytest.fixture(autouse=True)
-def without_workers_for_a_day_of_short_files(monkeypatch):
-    monkeypatch.setattr("earmark.jobs.job._FEW_FILES", 24)
-
-
 def measured(audio, **options):
     return levels(audio, full_scale=100, jobs=1, **options).results
 

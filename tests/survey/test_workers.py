@@ -4,16 +4,17 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from survey.tones import RATE, contents, make_detector, record, sound
 
 from earmark import detect, write_features
-from earmark.audio import write_audio
+from earmark.audio import AudioFile, write_audio
 from earmark.datasets import load_dataset
 from earmark.errors import AudioError, Cancelled, InputError
-from earmark.jobs import Workers, workers
+from earmark.jobs import Workers, recordings, workers
 from earmark.jobs.journal import Journal
 from earmark.jobs.recordings import batched
 from earmark.model import Source
@@ -66,6 +67,7 @@ def test_any_number_of_workers_gives_the_same_bytes_and_each_notice_once(tmp_pat
 
 
 def test_a_file_that_kills_its_worker_fails_alone(tmp_path, model, processes, monkeypatch):
+    monkeypatch.setattr(recordings, "FEW_FILES", 8)
     for name in ["poison", "unlucky", *(f"{letter}{index}" for letter in "aq" for index in range(10))]:
         record(tmp_path / "in" / f"{name}.wav", 1, [(0.2, 0.8, "low")])
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
@@ -78,6 +80,7 @@ def test_a_file_that_kills_its_worker_fails_alone(tmp_path, model, processes, mo
 
 
 def test_a_rerun_meets_a_file_that_killed_a_worker_in_a_worker_again(tmp_path, model, processes, monkeypatch):
+    monkeypatch.setattr(recordings, "FEW_FILES", 8)
     for name in ["poison", *"abcdefgh"]:
         record(tmp_path / "in" / f"{name}.wav", 1)
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
@@ -89,6 +92,20 @@ def test_a_rerun_meets_a_file_that_killed_a_worker_in_a_worker_again(tmp_path, m
 def test_a_few_short_clips_start_no_worker(model, site, processes, monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", None)
     assert len(detect(model, [site / "short.wav", site / "quiet.wav"]).results) == 1
+
+
+def test_a_hundred_files_are_few_unless_they_are_large(tmp_path):
+    files = [AudioFile(str(index), tmp_path / str(index)) for index in range(101)]
+    assert [recordings.are_few(files[:count]) for count in (100, 101)] == [True, False]
+    with files[0].path.open("wb") as file:
+        file.truncate(200 << 20)
+    assert [recordings.are_few(files[:count]) for count in (1, 2)] == [True, False]
+
+
+def test_a_parent_that_only_shares_out_work_does_not_load_the_compiler():
+    code = "import sys, earmark; earmark.detect, earmark.summary, earmark.load(sys.argv[1]); print(*sys.modules)"
+    stored = Path(__file__).parents[1] / "compatibility" / "v2" / "conv.earmark"
+    assert "numba" not in subprocess.check_output([sys.executable, "-c", code, stored], text=True).split()
 
 
 def test_an_unguarded_script_runs_once_and_needs_no_extra(tmp_path, model, site):

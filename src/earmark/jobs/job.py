@@ -14,7 +14,7 @@ from earmark import __version__
 from earmark.audio import AudioFile, check_name_time
 from earmark.errors import AudioError, EarmarkError, InputError
 from earmark.jobs.journal import FOUND, Journal, found_file, open_journal
-from earmark.jobs.recordings import Stretch, SurveyedFile, batched, is_brief, probed
+from earmark.jobs.recordings import Stretch, SurveyedFile, are_few, batched, is_brief, probed
 from earmark.jobs.tasks import Outcome, OwnFiles, Task
 from earmark.jobs.workers import Workers, naming
 from earmark.model import Model
@@ -25,8 +25,6 @@ from earmark.support.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_FEW_FILES = 8
 
 
 class Job:
@@ -57,7 +55,7 @@ class Job:
             else:
                 known[file.name] = SurveyedFile.from_json(stored, file, stamp)
         with progress("Examining", len(new), "files") as advance:
-            for file, recording in self.map(partial(probed, channel, name_time), new, here=len(new) <= _FEW_FILES):
+            for file, recording in self.map(partial(probed, channel, name_time), new, here=are_few(new)):
                 advance(1)
                 if isinstance(recording, EarmarkError):
                     self.fail(file.name, file.path, recording)
@@ -94,7 +92,7 @@ class Job:
         if sum(each.info.duration_s for each in recordings) - seconds > 1e-3:
             rest = f"{len(left):,} of {len(recordings):,} recordings are left" if left else "nothing is left"
             notice(f"{task.name}: keeping what was done by an earlier run; {rest}")
-        here = len(todo) == 1 or (len(left) <= _FEW_FILES and is_brief(seconds, task.light))
+        here = is_brief([stretch for stretch, _ in todo], task.light)
         with progress(task.name, seconds / 3600, "h of audio") as advance:
             results = self.map(partial(_do, task.analyse), todo, lambda item: item[0].duration_s, here=here)
             for (stretch, part), found in results:

@@ -16,6 +16,8 @@ Item = TypeVar("Item")
 
 STRETCH_S = 300
 """The longest stretch. The audio read twice where two meet is then a few per cent."""
+FEW_FILES = 100
+_FEW_BYTES = 1 << 27
 _BATCH_ITEMS = 64
 _BATCHES_PER_WORKER = 8
 
@@ -77,9 +79,16 @@ def probed(channel: int | None, name_time: str | None, file: AudioFile) -> Surve
     return SurveyedFile(file.name, audio.probe(file.path, name_time), audio.choose_channel(file.path, channel), stamp)
 
 
-def is_brief(seconds: float, light: bool) -> bool:
-    """Say whether this much audio is analysed in about the time that workers take to start."""
-    return seconds <= STRETCH_S * (4 if light else 0.1)
+def are_few(files: Sequence[AudioFile]) -> bool:
+    """Say whether these files are examined in about the time that workers take to start."""
+    sizes = (int(stamp_of(file.path).partition(b" ")[0] or 0) for file in files)
+    return len(files) == 1 or (len(files) <= FEW_FILES and sum(sizes) <= _FEW_BYTES)
+
+
+def is_brief(stretches: Sequence[Stretch], light: bool) -> bool:
+    """Say whether these stretches are analysed in about the time that workers take to start."""
+    seconds = sum(stretch.duration_s for stretch in stretches)
+    return len(stretches) == 1 or (len(stretches) <= FEW_FILES and seconds <= STRETCH_S * (4 if light else 0.1))
 
 
 def cut(recording: SurveyedFile) -> list[Stretch]:

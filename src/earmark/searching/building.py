@@ -16,7 +16,7 @@ from earmark.audio import AudioFile
 from earmark.errors import AudioError, EarmarkError
 from earmark.features import Spec
 from earmark.jobs import Job, Stretch, SurveyedFile, open_job
-from earmark.jobs.recordings import cut, is_brief, probed
+from earmark.jobs.recordings import are_few, cut, is_brief, probed
 from earmark.searching.blocks import Block, blocks_of, cell_count, describe
 from earmark.searching.cells import cell_seconds
 from earmark.searching.store import Store, key_of
@@ -24,7 +24,6 @@ from earmark.support.files import file_digest, fingerprint, stamp_of
 from earmark.support.progress import progress
 
 _SAVE_EVERY_S = 2.0
-_FEW_FILES, _FEW_BYTES = 8, 1 << 28
 _KEY_BYTES = len(key_of())
 
 
@@ -64,7 +63,7 @@ def update(
         ]
         todo = _missing(store, recordings)
         seconds = sum(stretch.duration_s for stretch in todo)
-        here = len(todo) <= _FEW_FILES and is_brief(seconds, light=features is None)
+        here = is_brief(todo, light=features is None)
         with progress("Indexing", seconds / 3600, "h of audio") as advance:
             for stretch, found in job.map(partial(_index, features), todo, lambda each: each.duration_s, here=here):
                 if isinstance(found, EarmarkError):
@@ -109,7 +108,7 @@ def _identified(
     """Return each recording that can be read, with the key of its content."""
     files = [AudioFile(file.name, file.path.absolute()) for file in job.files]
     places = {file.name: key_of("place", str(file.path), channel, name_time) for file in files}
-    found, new, n_bytes = {}, [], 0
+    found, new = {}, []
     for file, stored in zip(files, store.get(places.values()), strict=True):
         stamp = stamp_of(file.path)
         if stored and stored.startswith(key_of(stamp)):
@@ -117,12 +116,11 @@ def _identified(
             found[file.name] = SurveyedFile.from_json(facts, file, stamp), content
         else:
             new.append((file, stored is None, _likeness(file, stamp)))
-            n_bytes += int(stamp.partition(b" ")[0] or 0)
     # A file that was here before and has been touched is always read again.
     moved = store.get(likeness for _, _, likeness in new)
     todo = [(file, content if is_new else None) for (file, is_new, _), content in zip(new, moved, strict=True)]
     likenesses = {file.name: likeness for file, _, likeness in new}
-    here = len(todo) <= _FEW_FILES and n_bytes <= _FEW_BYTES
+    here = are_few([file for file, _ in todo])
     with progress("Examining", len(todo), "files") as advance:
         for (file, _), result in job.map(partial(_identify, channel, name_time), todo, here=here):
             if isinstance(result, EarmarkError):
