@@ -1,3 +1,4 @@
+import hashlib
 import itertools
 import json
 import shutil
@@ -178,3 +179,19 @@ def test_a_record_finds_the_audio_after_both_have_moved(tmp_path):
     (tmp_path / "old").rename(tmp_path / "new")
     found = [AudioFile(each.name, each.path) for each in read_record(tmp_path / "new" / "out" / "e.tsv").recordings]
     assert found == find_audio(tmp_path / "new" / "card")
+
+
+def test_an_earlier_result_is_read_once_unless_it_is_edited_meanwhile(tmp_path, table, monkeypatch):
+    recordings, read, digest = find_audio(tmp_path / "day1"), [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda file, name: read.append(file.name) or digest(file, name))
+    write(table, recordings, "second")
+    assert [read.count(str(file)) for file in (table, table.with_name("e.summary.csv"))] == [1, 1]
+
+    def edit_during_a_run():
+        with Output(table, "detect", recordings=recordings) as output:
+            output.draft().write_text("third")
+            table.write_text("my own work")
+
+    with pytest.raises(InputError, match="has been edited"):
+        edit_during_a_run()
+    assert table.read_text() == "my own work"

@@ -11,7 +11,7 @@ from earmark.errors import InputError
 from earmark.outputs import drafts
 from earmark.outputs.rule import check_files
 from earmark.support.console import listed, notice
-from earmark.support.files import DRAFT_PREFIX, PathLike, check_output, file_digest, fingerprint
+from earmark.support.files import DRAFT_PREFIX, PathLike, check_output, digests_remembered, file_digest, fingerprint
 from earmark.support.names import safe_name
 from earmark.support.progress import progress
 from earmark.support.record import (
@@ -146,7 +146,7 @@ class Output:
 
     @contextmanager
     def _written(self) -> Iterator[None]:
-        with drafts.held(self._drafts, self.path):
+        with drafts.held(self._drafts, self.path), digests_remembered():
             self._stale_after(self._planned)
             yield
             made = self._drafts / drafts.FILES

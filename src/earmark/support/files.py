@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from earmark.errors import InputError
@@ -15,6 +16,7 @@ DRAFT_PREFIX = ".partial-"
 """How the name of an unfinished output begins. It is hidden, so no search of a folder finds it."""
 
 _FINGERPRINT_PIECES, _PIECE_BYTES = 8, 2048
+_digests: ContextVar[dict[tuple[Path, bytes], str]] = ContextVar("digests")
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -29,8 +31,21 @@ def as_output(output: PathLike | None) -> Path | None:
 
 def file_digest(path: PathLike) -> str:
     """Return the SHA-256 of a file's content."""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    known, key = _digests.get({}), (Path(path).absolute(), stamp_of(Path(path)))
+    if key not in known:
+        with Path(path).open("rb") as file:
+            known[key] = hashlib.file_digest(file, "sha256").hexdigest()
+    return known[key]
+
+
+@contextmanager
+def digests_remembered() -> Iterator[None]:
+    """Within this, `file_digest` reads a file again only if its size or times have changed."""
+    token = _digests.set(_digests.get({}))
+    try:
+        yield
+    finally:
+        _digests.reset(token)
 
 
 def fingerprint(path: PathLike, size: int | None = None) -> str | None:
