@@ -55,6 +55,17 @@ def _leading_zeros(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _lone(_: Any, array: Any, index: Any) -> Any:
+    """Return `array[index]`, read alone: a vector of samples that were only just stored stalls the processor."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.make_array(array)(context, builder, values[0]).data
+        return builder.load_atomic(builder.gep(start, [values[1]]), "unordered", 8)
+
+    return types.int64(array, types.int64), emit
+
+
 @inlined
 def _peek(data: Bytes, at: int) -> Any:
     """Return a word that begins with at least `_PEEKED_BITS` from this position."""
@@ -89,7 +100,7 @@ def _zeros(data: Bytes, at: int) -> int:
 def _predict(samples: Ints, index: int, weights: Ints, order: int, latest: int) -> int:
     total = 0
     for lag in range(1, order):
-        total += weights[lag] * samples[np.uint64(index - 1 - lag)]
+        total += weights[lag] * _lone(samples, index - 1 - lag)
     return total + int(weights[0]) * latest
 
 

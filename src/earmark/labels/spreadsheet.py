@@ -14,6 +14,7 @@ from earmark.support.files import PathLike, written_whole
 # A cell that already looks escaped is escaped again, so that reading can always take one apostrophe off.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _RISK = re.compile(r"[\r;\t](?:(?<=\r)|'*\s*[=+\-@])")
+_SPECIAL = re.compile(r'[\t\r\n"]')
 _ESCAPED = re.compile(r"'+\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?")
 # Tools that read tab-separated tables know no escapes, and AudioSet's file names may well begin with a hyphen.
@@ -40,7 +41,10 @@ def unescaped(cell: str) -> str:
 
 def tabbed_line(cells: Iterable[object]) -> str:
     """Join cells for a program that knows no quoting, and so allows no tab or line break in a cell."""
-    texts = (re.sub(r"[\t\r\n]", " ", str(cell)) for cell in cells)
+    texts = [*map(str, cells)]
+    if _SPECIAL.search("".join(texts)) is None:
+        return "\t".join(texts) + "\n"
+    texts = [re.sub(r"[\t\r\n]", " ", text) for text in texts]
     # Reading takes a spreadsheet's quotation marks off, so text that has its own needs another pair.
     quote = '"'
     cells = (quote + text.replace(quote, 2 * quote) + quote if re.fullmatch('".*"', text) else text for text in texts)

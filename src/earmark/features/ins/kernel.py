@@ -10,57 +10,71 @@ from earmark.features import lanes
 from earmark.features.ins.surrogates import PEAK
 from earmark.features.lanes import LANES, load, pointer, store, times_i, zero
 from earmark.support.arrays import Floats, Ints
-from earmark.support.compiled import kernel
+from earmark.support.compiled import inlined, kernel
 
 Vector = Any
 Pointer = Any
 
 POWER_FLOOR = PEAK**2 * 1e-24  # keeps the logarithm of silence finite, 240 dB below the peak sample
 
-_CACHED_POINTS = 256  # a transform of this size stays in the first-level cache
+MAX_BIN_STEP = 4
+GAP = LANES // 2 + 1
+"""Rows between the parts of a window that are read together, which would otherwise evict each other from the cache."""
+
+_POWERS_OF_FOUR = 0x5555_5555_5555
 _SUMMED_BINS = 1024  # float32 sums are taken in runs of this length, to keep their precision over millions of bins
 
 
-@kernel
-def _butterfly(work: Pointer, step: int, offset: int, at: int, inputs: Any, twiddles: Pointer) -> None:
+@inlined
+def _butterfly(work: Pointer, step: int, at: int, inputs: Any, twiddles: Pointer, row: int) -> None:
+    """Store a four-point transform, turned by the factors in `row` of `twiddles`, or by none if that is 0."""
     a, b, c, d = inputs
     even, odd, difference, turned = a + c, b + d, a - c, times_i(b - d)
     store(work, at, even + odd)
-    b, c, d, row = difference - turned, even - odd, difference + turned, 6 * (step + offset)
-    store(work, at + step, b * twiddles[row] + times_i(b) * twiddles[row + 1])
-    store(work, at + 2 * step, c * twiddles[row + 2] + times_i(c) * twiddles[row + 3])
-    store(work, at + 3 * step, d * twiddles[row + 4] + times_i(d) * twiddles[row + 5])
+    b, c, d = difference - turned, even - odd, difference + turned
+    if row:
+        b = b * twiddles[6 * row] + times_i(b) * twiddles[6 * row + 1]
+        c = c * twiddles[6 * row + 2] + times_i(c) * twiddles[6 * row + 3]
+        d = d * twiddles[6 * row + 4] + times_i(d) * twiddles[6 * row + 5]
+    store(work, at + step, b)
+    store(work, at + 2 * step, c)
+    store(work, at + 3 * step, d)
+
+
+@inlined
+def _quarters(rows: Pointer, at: int, step: int) -> Any:
+    return load(rows, at), load(rows, at + step), load(rows, at + 2 * step), load(rows, at + 3 * step)
+
+
+@inlined
+def _wrapped(windows: Pointer, taper: Pointer, width: int, step: int, at: int, quarter: int) -> Vector:
+    """Return one point of tapered windows. Those longer than the transform wrap round, which skips bins."""
+    total = zero(windows)
+    for turn in range(MAX_BIN_STEP):  # a constant count, so that no loop is left
+        part = quarter + 4 * turn
+        row = at + part * step
+        if row >= width:
+            break
+        total += load(windows, row + part * GAP) * taper[row]
+    return total
 
 
 @kernel
 def _taper_pass(windows: Pointer, taper: Pointer, width: int, work: Pointer, size: int, twiddles: Pointer) -> None:
-    """Run the first pass on tapered windows. Those longer than the transform wrap round, which skips bins."""
-    step = size // 4
+    step = size >> 2
     for at in range(step):
-        a = b = c = d = zero(work)
-        row = at
-        while row < width:
-            a += load(windows, row) * taper[row]
-            if row + step < width:
-                b += load(windows, row + step) * taper[row + step]
-            if row + 2 * step < width:
-                c += load(windows, row + 2 * step) * taper[row + 2 * step]
-            if row + 3 * step < width:
-                d += load(windows, row + 3 * step) * taper[row + 3 * step]
-            row += size
-        _butterfly(work, step, at, at, (a, b, c, d), twiddles)
+        a, b = _wrapped(windows, taper, width, step, at, 0), _wrapped(windows, taper, width, step, at, 1)
+        c, d = _wrapped(windows, taper, width, step, at, 2), _wrapped(windows, taper, width, step, at, 3)
+        _butterfly(work, step, at, (a, b, c, d), twiddles, step + at)
 
 
 @kernel
-def _middle_pass(work: Pointer, start: int, stop: int, step: int, twiddles: Pointer) -> None:
-    for quarter in range(start >> 2, stop >> 2):
-        offset = quarter & (step - 1)
-        at = 4 * quarter - 3 * offset
-        inputs = load(work, at), load(work, at + step), load(work, at + 2 * step), load(work, at + 3 * step)
-        _butterfly(work, step, offset, at, inputs, twiddles)
+def _middle_pass(work: Pointer, start: int, step: int, twiddles: Pointer) -> None:
+    for offset in range(step):
+        _butterfly(work, step, start + offset, _quarters(work, start + offset, step), twiddles, step + offset)
 
 
-@kernel
+@inlined
 def _add_power(power: Pointer, row: int, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
     """Add the power of the first two bins of a four-point transform: the others are negative frequencies."""
     real, imaginary = lanes.parts((a + c) + (b + d))
@@ -69,33 +83,45 @@ def _add_power(power: Pointer, row: int, a: Vector, b: Vector, c: Vector, d: Vec
     store(power, row + 1, load(power, row + 1) + real * real + imaginary * imaginary)
 
 
-@kernel
-def _power_pass(work: Pointer, start: int, stop: int, size: int, power: Pointer) -> None:
-    """Finish transforms of four or eight points, and add their power."""
-    at = start
-    while at < stop:
-        a, b, c, d = load(work, at), load(work, at + 1), load(work, at + 2), load(work, at + 3)
+@inlined
+def _power_pass(work: Pointer, size: int, power: Pointer, row: int) -> None:
+    """Finish four transforms of four or eight points, and add their power from `row` on."""
+    for part in range(4):
+        at = part * size
+        a, b, c, d = _quarters(work, at, 1)
         if size == 4:
-            _add_power(power, at >> 1, a, b, c, d)
+            _add_power(power, row + (at >> 1), a, b, c, d)
         else:
-            e, f, g, h = load(work, at + 4), load(work, at + 5), load(work, at + 6), load(work, at + 7)
-            _add_power(power, at >> 1, a + e, b + f, c + g, d + h)
+            e, f, g, h = _quarters(work, at + 4, 1)
+            _add_power(power, row + (at >> 1), a + e, b + f, c + g, d + h)
             f, g, h = (b - f) * 0.5**0.5, g - c, (h - d) * 0.5**0.5
-            _add_power(power, (at >> 1) + 2, a - e, f - times_i(f), times_i(g), h + times_i(h))
-        at += size
+            _add_power(power, row + (at >> 1) + 2, a - e, f - times_i(f), times_i(g), h + times_i(h))
+
+
+@inlined
+def _depth_first(work: Pointer, n_points: int, step: int, twiddles: Pointer, power: Pointer) -> None:
+    """Finish each stretch while it is in the cache. The last two passes, of a constant `step`, are unrolled."""
+    if n_points == 4 * step:
+        _power_pass(work, step, power, 0)
+        return
+    near = lanes.scratch(work)
+    for leaf in range(n_points // (4 * step)):
+        start, size = leaf * 4 * step, n_points >> 2
+        while size > 4 * step:
+            if start & (size - 1) == 0:
+                _middle_pass(work, start, size >> 2, twiddles)
+            size >>= 2
+        for at in range(step):
+            _butterfly(near, step, at, _quarters(work, start + at, step), twiddles, step + at if at else 0)
+        _power_pass(near, step, power, start >> 1)
 
 
 @kernel
 def _later_passes(work: Pointer, n_points: int, twiddles: Pointer, power: Pointer) -> None:
-    """Go depth first, so that each stretch of the transform is finished while it is in the cache."""
-    stretch = min(n_points, _CACHED_POINTS)
-    for start in range(0, n_points, stretch):
-        size = n_points >> 2
-        while size > 8:
-            if start & (size - 1) == 0:
-                _middle_pass(work, start, start + max(size, stretch), size >> 2, twiddles)
-            size >>= 2
-        _power_pass(work, start, start + stretch, size, power)
+    if n_points & _POWERS_OF_FOUR:
+        _depth_first(work, n_points, 4, twiddles, power)
+    else:
+        _depth_first(work, n_points, 8, twiddles, power)
 
 
 @kernel
@@ -103,11 +129,13 @@ def local_spectra(
     signals: Any, starts: Ints, tapers: Floats, twiddle_table: Floats, window_space: Any, work_space: Any, power: Floats
 ) -> None:
     """Fill `power`, shape (n_groups, n_bins, LANES), for the windows at `signals.flat[starts]`, (n_groups, LANES)."""
-    width, size = len(window_space), len(work_space)
+    width, size = tapers.shape[1], len(work_space)
     windows, work, twiddles = pointer(window_space, 0), pointer(work_space, 0), pointer(twiddle_table, 0)
     for group in range(len(starts)):
-        for row in range(0, width, LANES // 2):
-            lanes.transpose(windows, min(row, width - LANES // 2), pointer(signals, 0), pointer(starts, group))
+        for part, first in enumerate(range(0, width, size >> 2)):
+            shifted = pointer(window_space, part * GAP)
+            for row in range(first, min(first + (size >> 2), width), LANES // 2):
+                lanes.transpose(shifted, min(row, width - LANES // 2), pointer(signals, 0), pointer(starts, group))
         local = pointer(power, group)
         for row in range(size // 2):
             store(local, row, zero(local) + POWER_FLOOR)

@@ -74,17 +74,18 @@ class Theta:
     max_columns : int, optional
         Use only this many of the spectrogram's columns, evenly spread.
     bin_step : int
-        Use only every so many bins, a power of two; but at least 32 are kept, if there are that many.
+        Use only every so many bins: 1, 2 or 4. But at least 32 are kept, if there are that many.
     """
 
     def __init__(
         self, n_samples: int, scale: float, *, n_signals: int = 1, max_columns: int | None = None, bin_step: int = 1
     ) -> None:
+        from earmark.features.ins.kernel import MAX_BIN_STEP
         from earmark.features.lanes import LANES
 
         width = window_width(n_samples, scale)
         n_fft = 1 << (width - 1).bit_length()
-        self._size = max(n_fft // bin_step, min(n_fft, 64))
+        self._size = max(n_fft // min(bin_step, MAX_BIN_STEP), min(n_fft, 64))
         self._tapers, self._twiddles = hermite_tapers(width), _twiddles(self._size)
         columns: Ints = np.arange(0, n_samples - width, (width + 1) // 8)
         if max_columns is not None and max_columns < len(columns):
@@ -98,12 +99,12 @@ class Theta:
 
     def __call__(self, signals: Any) -> Floats:
         """Return the theta of each complex64 analytic signal in an array of shape (n_signals, n_samples)."""
-        from earmark.features.ins.kernel import distance_variances, local_spectra
+        from earmark.features.ins.kernel import GAP, MAX_BIN_STEP, distance_variances, local_spectra
 
         if signals.shape != self._shape or signals.dtype != np.complex64 or not signals.flags.c_contiguous:
             raise InputError(f"expected contiguous complex64 of shape {self._shape}, not {signals.shape}")
         n_groups, lanes = self._starts.shape
-        windows = aligned((self._tapers.shape[1], lanes), np.complex64)
+        windows = aligned((self._tapers.shape[1] + 4 * MAX_BIN_STEP * GAP, lanes), np.complex64)
         work = aligned((self._size, lanes), np.complex64)
         power = aligned((n_groups, self._size // 2, lanes), np.float32)
         local_spectra(signals, self._starts, self._tapers, self._twiddles, windows, work, power)
