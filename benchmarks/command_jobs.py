@@ -1,13 +1,30 @@
 """What commands.py times. A job is its name, its command and its Python call, and writes only in the folder `out`."""
 
-from functools import cache
+from functools import cache, wraps
+from inspect import unwrap
 from io import BytesIO
 from pathlib import Path
+from time import perf_counter
 
 import soundfile
 
 import earmark
 from earmark.audio import read
+
+PREPARATIONS = []
+"""The seconds that jobs have spent on making their inputs, which do not count."""
+
+
+def prepared(function):
+    """Make a job's input once, when it is first needed."""
+
+    @wraps(function)
+    def make():
+        start, made = perf_counter(), function()
+        PREPARATIONS.append(perf_counter() - start)
+        return made
+
+    return cache(make)
 
 
 def drawn(figure):
@@ -21,7 +38,7 @@ def file_jobs(path, seconds, rate):
         line = f"features {path} --features {spec} -o out/f.npz"
         yield f"features {spec}", line, lambda spec=spec: earmark.extract_file(path, spec)
     yield "plot", f"plot {path} -o out/p.png", lambda: earmark.plot(path, output="out/p.png")
-    samples = cache(lambda: read(path)[0])  # The first of a job's two runs pays for what is cached.
+    samples = prepared(lambda: read(path)[0])
     yield "extract", None, lambda: earmark.extract(samples(), rate)
     yield "measure_levels", None, lambda: earmark.measure_levels(samples(), rate, full_scale=120)
     if seconds > 60:
@@ -29,8 +46,8 @@ def file_jobs(path, seconds, rate):
     pcm = Path(f"{path}.pcm")
     line = f"listen d.earmark - --rate {rate} < {pcm}"
     yield "listen", line, lambda: list(earmark.listen("d.earmark", BytesIO(pcm.read_bytes()), rate=rate))
-    windows = cache(lambda: earmark.stationarity_file(path, duration=2))
-    yield "stationarity of 2 s", f"stationarity {path} --duration 2", windows.__wrapped__
+    windows = prepared(lambda: earmark.stationarity_file(path, duration=2))
+    yield "stationarity of 2 s", f"stationarity {path} --duration 2", unwrap(windows)
     yield "stationarity of an array", None, lambda: earmark.stationarity(samples()[: 2 * rate])
     yield "plot_stationarity", None, lambda: drawn(earmark.plot_stationarity(path, windows()))
 
@@ -59,8 +76,8 @@ def folder_jobs(clips, count):
         yield "reproduce --quick", f"reproduce ins {clips} --quick", lambda: earmark.reproduce("ins", clips, quick=True)
 
     events, levels = f"{clips}.tsv", f"{clips}.levels.csv"
-    detected = cache(lambda: earmark.detect("d.earmark", clips, events))
-    measured = cache(lambda: earmark.levels(clips, levels, full_scale=120))
+    detected = prepared(lambda: earmark.detect("d.earmark", clips, events))
+    measured = prepared(lambda: earmark.levels(clips, levels, full_scale=120))
     yield "stored_detections", None, lambda: (detected(), earmark.stored_detections(events, 0.2))
     yield "read_record", None, lambda: (detected(), earmark.read_record(events))
     yield "read_levels", None, lambda: (measured(), earmark.read_levels(levels))
@@ -69,19 +86,19 @@ def folder_jobs(clips, count):
 
 def table_jobs(name):
     table, verdicts, labels = (f"{name}.{ending}" for ending in ("tsv", "verdicts.tsv", "labels.tsv"))
-    both, events = f"{table} --verdicts {verdicts}", cache(lambda: earmark.read_events(table))
+    both, events = f"{table} --verdicts {verdicts}", prepared(lambda: earmark.read_events(table))
     yield "info", f"info {table}", lambda: earmark.info(table)
-    yield "read_events", None, events.__wrapped__
+    yield "read_events", None, unwrap(events)
     yield "write_events", None, lambda: earmark.write_events(events(), "out/e.csv")
     yield "to_pandas and back", None, lambda: earmark.Events.from_pandas(events().to_pandas())
     yield "convert", f"convert {table} -o out/r --to raven", lambda: earmark.convert(table, "out/r", to="raven")
     yield "score", f"score {labels} {table}", lambda: earmark.score(labels, table)
     yield "sample", f"sample {table} -o out/s.csv", lambda: earmark.sample(table, "out/s.csv")
-    calibration = cache(lambda: earmark.calibrate(table, verdicts))
-    yield "calibrate", f"calibrate {both}", calibration.__wrapped__
+    calibration = prepared(lambda: earmark.calibrate(table, verdicts))
+    yield "calibrate", f"calibrate {both}", unwrap(calibration)
     yield "summary", f"summary {both} -o out/s.csv", lambda: earmark.summary(table, "out/s.csv", verdicts=verdicts)
     yield "report", f"report {both} -o out/r.html", lambda: earmark.report(table, "out/r.html", verdicts=verdicts)
-    hours = cache(lambda: earmark.summary(table, by="hour"))
+    hours = prepared(lambda: earmark.summary(table, by="hour"))
     yield "plot_calibration", None, lambda: drawn(earmark.plot_calibration(calibration()))
     yield "plot_site", None, lambda: drawn(earmark.plot_site(hours(), "site0"))
     yield "plot_activity", None, lambda: drawn(earmark.plot_activity(hours()))

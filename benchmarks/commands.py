@@ -21,7 +21,7 @@ from time import perf_counter
 
 import numpy as np
 import soundfile
-from command_jobs import file_jobs, folder_jobs, other_jobs, table_jobs
+from command_jobs import PREPARATIONS, file_jobs, folder_jobs, other_jobs, table_jobs
 
 import earmark
 from earmark.audio import find_audio, read
@@ -43,9 +43,10 @@ def timed(function):
     while len(times) < 2 and sum(times) < 3:
         shutil.rmtree("out", ignore_errors=True)
         Path("out").mkdir()
+        PREPARATIONS.clear()
         start = perf_counter()
         function()
-        times.append(perf_counter() - start)
+        times.append(perf_counter() - start - sum(PREPARATIONS))
     return min(times)
 
 

@@ -20,7 +20,7 @@ import soundfile
 import soxr
 from features import RATE, real_minute
 from scipy import fft
-from timing import best_of
+from timing import in_turn
 
 import earmark
 
@@ -36,7 +36,7 @@ def yamnet_networks(folder):
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
     first = next(node for node in model.graph.node if "audio" in node.input)
     step, zero = (onnx.numpy_helper.to_array(constants[name]) for name in first.input[1:])
-    yield "YAMNet, 8-bit", opened(model), lambda levels: np.rint(levels / step + zero).clip(0, 255).astype(np.uint8)
+    yield "YAMNet, 8-bit", (opened(model), lambda levels: np.rint(levels / step + zero).clip(0, 255).astype(np.uint8))
     for node in model.graph.node:
         whole_weights = node.input[0] in constants and constants[node.input[0]].data_type != onnx.TensorProto.FLOAT
         if node.op_type in ("QuantizeLinear", "DequantizeLinear"):
@@ -45,7 +45,7 @@ def yamnet_networks(folder):
     for end in (*model.graph.input, *model.graph.output):
         end.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
     del model.graph.value_info[:]
-    yield "YAMNet, float32", opened(model), lambda levels: levels
+    yield "YAMNet, float32", (opened(model), lambda levels: levels)
 
 
 def opened(model):
@@ -54,13 +54,18 @@ def opened(model):
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
-def yamnet_scores(path, session, as_input):
+def yamnet_levels(path):
     pcm, rate = soundfile.read(path, dtype="int16")
     samples = soxr.resample(pcm * np.float32(2**-15), rate, YAMNET["RATE"])
     frames = np.lib.stride_tricks.sliding_window_view(samples, len(WINDOW))[::160]
     # A few hundred frames at a time stay in the cache, which is quicker than all at once.
     mel = [np.abs(fft.rfft(frames[at : at + 256] * WINDOW, 512)) @ MEL for at in range(0, len(frames), 256)]
-    levels = as_input(np.log(np.concatenate(mel) + np.float32(0.001)))
+    return np.log(np.concatenate(mel) + np.float32(0.001))
+
+
+def yamnet_scores(source, session, as_input):
+    """Score a file, or the levels that were taken from one."""
+    levels = as_input(yamnet_levels(source) if isinstance(source, Path) else source)
     return [session.run(None, {"audio": levels[None, None, at : at + 96]}) for at in range(0, len(levels) - 95, 48)]
 
 
@@ -72,10 +77,13 @@ def measure(data):
 
 def compare(model, samples):
     with tempfile.TemporaryDirectory() as name:
-        peers = list(yamnet_networks(Path(name)))
+        networks = dict(yamnet_networks(Path(name)))
         for suffix in ("wav", "flac"):
             soundfile.write(path := Path(name, f"audio.{suffix}"), samples, RATE)
-            ours = best_of(partial(model.detect, path))
-            for peer, *network in peers:
-                theirs = best_of(partial(yamnet_scores, path, *network))
+            peers = {peer: partial(yamnet_scores, path, *network) for peer, network in networks.items()}
+            peers["YAMNet's 8-bit network alone"] = partial(
+                yamnet_scores, yamnet_levels(path), *networks["YAMNet, 8-bit"]
+            )
+            ours, *others = in_turn(partial(model.detect, path), *peers.values())
+            for peer, theirs in zip(peers, others, strict=True):
                 yield f"detect, {MINUTES} min of {suffix.upper()}", peer, ours, theirs

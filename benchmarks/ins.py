@@ -3,7 +3,7 @@
 import runpy
 from pathlib import Path
 
-from timing import best_of
+from timing import in_turn
 
 from earmark.audio import read
 from earmark.features import extract
@@ -16,10 +16,13 @@ def measure(data: Path) -> list[tuple[str, str, float, float]]:
     samples, sample_rate = read(data / "data" / "esc10" / "sea_waves" / "1-91359-B.ogg")
     grid = Ins().grid(sample_rate)
     frame = samples[: grid.frame_samples]
-    peer = best_of(lambda: [reference["ins"](frame.astype(float), scale) for scale in reference["SCALES"]], repeats=2)
-    exact = best_of(lambda: stationarity(frame, jobs=1))
-    feature = best_of(lambda: extract(samples, sample_rate, "ins")) / grid.count(len(samples))
+    peer, exact, feature = in_turn(
+        lambda: [reference["ins"](frame.astype(float), scale) for scale in reference["SCALES"]],
+        lambda: stationarity(frame, jobs=1),
+        lambda: extract(samples, sample_rate, "ins"),
+        repeats=3,
+    )
     return [
         ("Stationarity test of 400 ms, nine scales", "NumPy reference", exact, peer),
-        ("INS feature, one frame, nine scales", "NumPy reference", feature, peer),
+        ("INS feature, one frame, nine scales", "NumPy reference", feature / grid.count(len(samples)), peer),
     ]
