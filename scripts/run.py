@@ -76,7 +76,8 @@ def test(arguments):
     check_scripts()
     # The tests read their own files as UTF-8. tests/platforms runs the commands without that help.
     settings = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
-    run("pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments, cwd=ROOT, env=settings)
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts would compile earmark again
+    run("pytest", "-q", "-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", *arguments, cwd=ROOT, env=settings)
 
 
 if __name__ == "__main__":

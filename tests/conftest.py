@@ -14,6 +14,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+SLOWEST = ("tests/test_docs.py", "tests/training/", "tests/platforms/")
+
+
+def pytest_collection_modifyitems(items):
+    """Begin with the slowest files, so that no worker is left with one of them when the others have finished."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
