@@ -11,8 +11,6 @@ from earmark.datasets.decoys import decoy
 from earmark.datasets.decoys.parts import add_at
 from earmark.labels import Event
 from earmark.labels.text import number_text
-from earmark.sound_levels.table import level
-from earmark.sound_levels.weighting import Weighting
 from earmark.support.arrays import Floats, Ints, to_samples
 
 LONGEST_SHARE = 2 / 3
@@ -53,6 +51,8 @@ class Mixer:
         self, name: str, sounds: Sequence[Sound], backgrounds: Sequence[Recording]
     ) -> tuple[Floats, list[Event], list[Recording]]:
         """Return a scene's samples, its events, and the backgrounds that it drew on."""
+        from earmark.sound_levels.table import level
+
         samples, used = self._background(backgrounds) if backgrounds else (self._noise(), [])
         samples /= _rms(samples)
         events = list[tuple[Event, float]]()
@@ -77,6 +77,8 @@ class Mixer:
 
     def _exposures(self, excerpt: Floats, spans: Ints) -> list[float]:
         """Return the A-weighted exposure of each span with its fades."""
+        from earmark.sound_levels.weighting import Weighting
+
         edges = np.r_[0, (spans[:-1, 1] + spans[1:, 0]) // 2, len(excerpt)]
         return list(Weighting(self.rate, np.zeros(1, np.float32)).read(excerpt.astype(np.float32), edges)["A"])
 

@@ -110,7 +110,7 @@ def read_columns(
         if is_table and (found := _streamed(Path(labels), columns, once, encoding)) is not None:
             return found
         labels = read_events(labels, label_column=label_column, encoding=encoding)
-    labels = as_events(labels)
+    labels = as_events(labels, Reader(label_column))
     cells = EventCells(*([*map(attrgetter(name), labels)] for name in EventCells._fields))
     wanted = _wanted(columns, {name: None for row in labels for name in row.columns or ()})
     other = {name: [(row.columns or {}).get(own, "") for row in labels] for name, own in wanted.items()}

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from earmark.errors import InputError
+from earmark.labels.frames import is_frame
 from earmark.labels.spreadsheet import unescaped
 from earmark.reports.figures import save_figure, shortened
 from earmark.reports.sites import day_axis
@@ -43,7 +45,7 @@ def plot_activity(summary: PathLike | Summary, output: PathLike | None = None) -
     Parameters
     ----------
     summary
-        What `summary` returned, or a table by hour, such as the one that `detect --summary` writes.
+        What `summary` returned, or a table or DataFrame by hour, such as the one that `detect --summary` writes.
     output
         A picture file to save it in.
 
@@ -103,8 +105,9 @@ def _read(summary: PathLike | Summary) -> Iterator[_Hour]:
             raise InputError("the hours recorded are unknown; give summary the recordings' folder as audio")
         yield from _hours(dict(zip(hourly.header, row, strict=True)) for row in hourly.rows())
         return
-    path = Path(summary)
-    with path.open(encoding="utf-8-sig", newline="") as file:
+    frame: Any = summary if is_frame(summary) else None
+    path = Path(summary if frame is None else "DataFrame")
+    with path.open(encoding="utf-8-sig", newline="") if frame is None else StringIO(frame.to_csv(sep="\t")) as file:
         try:
             table = csv.DictReader(file, delimiter="," if path.suffix.lower() == ".csv" else "\t")
             if lacking := {"date", "hour", "event_label", "seconds", "hours_recorded"} - {*(table.fieldnames or ())}:

@@ -13,7 +13,7 @@ from earmark.reports.figures import picture_output, shortened
 from earmark.reports.level_history import draw_history
 from earmark.reports.level_layout import Interval, LevelLayout
 from earmark.sound_levels.schedule import PENALTIES_DB
-from earmark.sound_levels.table import TOTAL_NAME, Levels, band_column, exposure, read_levels
+from earmark.sound_levels.table import TOTAL_NAME, Levels, as_levels, band_column, exposure
 from earmark.sound_levels.third_octaves import NOMINAL_HZ
 from earmark.support.files import PathLike
 
@@ -27,7 +27,7 @@ def plot_levels(levels: Levels | PathLike, output: PathLike | None = None, *, ov
     Parameters
     ----------
     levels
-        What `earmark.levels` found, or the table that it wrote. The first eight sites are drawn.
+        What `earmark.levels` found, the table that it wrote, or a DataFrame. The first eight sites are drawn.
     output
         A .png, .svg, .pdf or .jpg file to save the picture to.
     overwrite
@@ -48,7 +48,7 @@ def plot_levels(levels: Levels | PathLike, output: PathLike | None = None, *, ov
     >>> figure = plot_levels(earmark.levels("card", by="1s").results, "levels.png")
     """
     with picture_output(output, "levels", overwrite=overwrite) as save:
-        parts = list(_parts(levels if isinstance(levels, Levels) else read_levels(levels)))
+        parts = list(_parts(as_levels(levels)))
         heights = [height for _, height, _ in parts] or [1]
         figure = Figure((_WIDTH, sum(heights)), layout="constrained")
         areas = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]

@@ -1,5 +1,6 @@
 """A table of detections, from any program, together with the recordings that were analysed for it."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -133,7 +134,7 @@ def read_detections(
     """
     if isinstance(events, Detections):
         return events
-    source = None if isinstance(events, Events) else Path(events)
+    source = Path(events) if isinstance(events, str | os.PathLike) else None
     record = read_record(source) if source else None
     if record and (record.command == "sample" or any(each.duration_s is None for each in record.recordings)):
         record = None

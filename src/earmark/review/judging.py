@@ -10,6 +10,7 @@ import numpy as np
 from earmark.errors import InputError
 from earmark.labels import Event, Events, read_events
 from earmark.labels.columns import column_key
+from earmark.labels.frames import as_events, is_frame
 from earmark.metrics.verdicts import NO, UNSURE, YES
 from earmark.review.detections import SCHEME_COLUMN, SITE_COLUMN, Detections
 from earmark.support.arrays import Bools, Ints
@@ -76,14 +77,20 @@ def _cell(row: Event, column: str) -> str:
 
 def verdict_files(verdicts: Verdicts) -> list[Path]:
     """Return the files that verdicts were given as, if any."""
-    return [] if verdicts is None or isinstance(verdicts, Events) else as_paths(verdicts)
+    return [] if verdicts is None or isinstance(verdicts, Events) or is_frame(verdicts) else as_paths(verdicts)
+
+
+def verdict_tables(verdicts: Verdicts, encoding: str | None) -> list[tuple[object, Events]]:
+    """Read the files or the DataFrame that verdicts were given as, each with what messages call it."""
+    if is_frame(verdicts):
+        return [("DataFrame", as_events(verdicts))]
+    return [(path, read_events(path, encoding=encoding)) for path in verdict_files(verdicts)]
 
 
 def judge_by_tables(detections: Detections, verdicts: Verdicts, encoding: str | None = None) -> Reviewed:
     """Read and apply tables of verdicts, and tell the user of any that could not be used."""
     rows = [*verdicts.rows] if isinstance(verdicts, Events) else []
-    for path in verdict_files(verdicts):
-        table = read_events(path, encoding=encoding)
+    for path, table in verdict_tables(verdicts, encoding):
         if not table.partial:
             raise InputError(
                 f"{path}: has no verdict column; add one, with yes, no or unsure in the rows that you checked"

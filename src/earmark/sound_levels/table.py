@@ -2,6 +2,7 @@
 
 import csv
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -120,6 +121,34 @@ class Levels(Sequence[Row]):
         frame = pandas.DataFrame(self._rows, columns=self.columns)
         return frame.astype({name: float for name in self.columns if frame[name].isna().all() and name not in _TEXT})
 
+    @classmethod
+    def from_pandas(cls, frame: "pandas.DataFrame") -> "Levels":
+        """Return the levels in a DataFrame, such as some of the rows that `to_pandas` gave.
+
+        Parameters
+        ----------
+        frame
+            With the columns of levels.csv.
+
+        Returns
+        -------
+        Levels
+
+        Raises
+        ------
+        InputError
+            If it lacks a column, or a cell does not hold what its column should.
+
+        Examples
+        --------
+        >>> import earmark
+        >>> frame = earmark.levels("card", full_scale=120, by="1s").results.to_pandas()
+        >>> Levels.from_pandas(frame[:2])
+        <Levels: 2 rows in dB re 20 µPa>
+        """
+        text = frame.to_csv(index=any(frame.index.names), lineterminator="\n")
+        return _checked("DataFrame", _rows_in("DataFrame", text, _NEEDED, _OPTIONAL))
+
     def write(self, path: PathLike | None) -> None:
         """Write the rows to a .csv or .tsv file, or for None to standard output."""
         write_table(path, self.columns, self._rows)
@@ -143,6 +172,9 @@ def flags_in(rows: Iterable[Row]) -> list[str]:
 def band_column(hertz: float) -> str:
     """Return the name of a third-octave band's column."""
     return f"LZeq_{hertz:g}Hz"
+
+
+_NEEDED, _OPTIONAL = (*COLUMNS, "unit"), (*_DRAWN, *map(band_column, NOMINAL_HZ))
 
 
 def read_levels(path: PathLike) -> Levels:
@@ -169,8 +201,19 @@ def read_levels(path: PathLike) -> Levels:
     >>> read_levels("levels.csv")
     <Levels: 1 rows in dB re 20 µPa>
     """
+    return _checked(path, read_rows(Path(path), _NEEDED, _OPTIONAL))
+
+
+def as_levels(levels: Levels | PathLike) -> Levels:
+    """Return levels that were given as they are, as a file or as a DataFrame."""
+    if isinstance(levels, str | os.PathLike):
+        return read_levels(levels)
+    return levels if isinstance(levels, Levels) else Levels.from_pandas(levels)
+
+
+def _checked(path: object, table: Iterable[tuple[str, dict[str, str]]]) -> Levels:
     rows: list[Row] = []
-    for place, cells in read_rows(Path(path), (*COLUMNS, "unit"), [*_DRAWN, *map(band_column, NOMINAL_HZ)]):
+    for place, cells in table:
         row: Row = {
             name: number(cell, name, place) if _FIGURES.fullmatch(name) else cell for name, cell in cells.items()
         }
@@ -192,7 +235,13 @@ def read_rows(
     path: Path, needed: Sequence[str], optional: Sequence[str], encoding: str | None = None
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's place for messages and its cells by column, under the first line with the `needed` columns."""
-    lines = read_text(path, encoding).replace("\N{NO-BREAK SPACE}", " ").splitlines(keepends=True)
+    return _rows_in(path, read_text(path, encoding), needed, optional)
+
+
+def _rows_in(
+    path: object, text: str, needed: Sequence[str], optional: Sequence[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    lines = text.replace("\N{NO-BREAK SPACE}", " ").splitlines(keepends=True)
     spelt = {_key(name): name for name in (*needed, *optional)}
     for start, delimiter in ((start, mark) for start in range(min(len(lines), TITLE_LINES)) for mark in DELIMITERS):
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")

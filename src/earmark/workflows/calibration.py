@@ -35,9 +35,9 @@ def calibrate(
     Parameters
     ----------
     events
-        All the detections: a table from earmark or another program, a folder of them, or `Events`.
+        All the detections: a table from earmark or another program, a folder of them, `Events` or a DataFrame.
     verdicts
-        One or more tables with a `verdict` column, or `Events`. Verdicts in `events` itself count too.
+        One or more tables with a `verdict` column, `Events` or a DataFrame. Verdicts in `events` itself count too.
     precision
         The share that should be right, of all the detections that a threshold keeps.
     threshold

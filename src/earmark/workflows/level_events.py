@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from earmark.errors import InputError
-from earmark.labels import IGNORE, Event, Events, match_names, read_events
+from earmark.labels import IGNORE, Event, Events, match_names
 from earmark.labels.arrays import VERDICTS, read_columns
 from earmark.metrics.verdicts import CHECKED, Finder
 from earmark.review.detections import SITE_COLUMN
-from earmark.review.judging import Verdicts, verdict_files
+from earmark.review.judging import Verdicts, verdict_tables
 from earmark.support.console import notice
 from earmark.support.files import PathLike
 
@@ -53,8 +53,7 @@ def events_by_recording(
 
 def _answers(verdicts: Verdicts, encoding: str | None) -> list[Event]:
     rows = list(verdicts.rows) if isinstance(verdicts, Events) else []
-    for path in verdict_files(verdicts):
-        table = read_events(path, encoding=encoding)
+    for path, table in verdict_tables(verdicts, encoding):
         if not table.partial and any(row.label != IGNORE for row in table.rows):
             raise InputError(f"{path}: has no verdict column, so every row must be labelled {IGNORE}")
         rows += table.rows

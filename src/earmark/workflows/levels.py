@@ -8,6 +8,7 @@ from earmark.audio import AudioFile, find_audio
 from earmark.errors import InputError
 from earmark.jobs import Outcome, open_job
 from earmark.labels import Event, Events
+from earmark.labels.frames import is_frame
 from earmark.labels.spreadsheet import check_table_name
 from earmark.outputs import Output, RecordedFile
 from earmark.review.judging import Verdicts, verdict_files
@@ -119,7 +120,7 @@ def levels(
     wanted, path = Wanted.of(events is not None, bands, percentile, over), as_output(output)
     if plot and path is None:
         raise InputError("--plot is written beside the output, so give one with -o")
-    if verdicts and events is None:
+    if events is None and (is_frame(verdicts) or verdicts):
         raise InputError("--verdicts are about detections, so give those with --events")
     stated, given = calibrations(full_scale, calibrator, calibration, channel, encoding), as_paths(audio)
     tones = [each.file for each in stated.values() if each.file]

@@ -1,5 +1,6 @@
 """`report`: a survey's results as one page."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from earmark.outputs import Output
 from earmark.reports.survey import survey_page
 from earmark.review import Verdicts, estimate, judge_by_tables, read_detections, tally
 from earmark.review.judging import verdict_files
-from earmark.sound_levels import read_levels
+from earmark.sound_levels.table import Levels, as_levels
 from earmark.support.clock import Clock, Zone
 from earmark.support.files import PathLike
 from earmark.support.progress import OnProgress, reported_to
@@ -23,7 +24,7 @@ def report(
     *,
     verdicts: Verdicts = None,
     confirmed: bool = False,
-    levels: PathLike | None = None,
+    levels: PathLike | Levels | None = None,
     title: str = "Acoustic survey",
     with_audio: bool = False,
     threshold: Setting = None,
@@ -42,13 +43,13 @@ def report(
     Parameters
     ----------
     events
-        All the detections: a table from earmark or another program, a folder of them, or `Events`.
+        All the detections: a table from earmark or another program, a folder of them, `Events` or a DataFrame.
     output
         The .html file. Print it from a browser for a PDF.
     verdicts, confirmed
-        Tables with a `verdict` column, or `Events`; and whether to count only the detections answered yes.
+        Tables with a `verdict` column, `Events` or a DataFrame; and whether to count only those answered yes.
     levels
-        A table that `levels` wrote.
+        A table that `levels` wrote, `Levels` or a DataFrame.
     title
         The page's heading.
     with_audio
@@ -80,12 +81,16 @@ def report(
     zones = Clock(timezone, clock)
     if Path(output).suffix.lower() not in {".html", ".htm"}:
         raise InputError(f"{output}: a report is a web page, so end its name with .html; print that for a PDF")
-    sound = None if levels is None else read_levels(levels)
+    sound = None if levels is None else as_levels(levels)
     with reported_to(progress):
         detections = read_detections(
             events, audio=audio, threshold=threshold, name_time=name_time, label_column=label_column, encoding=encoding
         )
-        inputs = [*detections.files, *verdict_files(verdicts), *([] if levels is None else [levels])]
+        inputs = [
+            *detections.files,
+            *verdict_files(verdicts),
+            *([levels] if isinstance(levels, str | os.PathLike) else []),
+        ]
         settings = {"confirmed": confirmed, "title": title, "with_audio": with_audio, "threshold": threshold}
         settings |= {"day_start": day_start} | zones.settings
         with Output(

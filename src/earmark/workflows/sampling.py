@@ -48,7 +48,7 @@ def sample(
     Parameters
     ----------
     events
-        A table of detections from earmark or another program, a folder of them, or `Events`.
+        A table of detections from earmark or another program, a folder of them, `Events` or a DataFrame.
     output
         A .tsv or .csv table, or "-" for standard output.
     by : {"score", "site-day", "doubtful", "all"}
@@ -57,7 +57,7 @@ def sample(
     n
         How many of each class: by default 150, 1 for each site and day, 20, or all.
     verdicts
-        Tables of earlier answers, or `Events`. What they answer is not asked again.
+        Tables of earlier answers, `Events` or a DataFrame. What they answer is not asked again.
     clips
         A folder for each detection as audio and as a spectrogram.
     threshold

@@ -55,14 +55,14 @@ def summary(
     Parameters
     ----------
     events
-        A table of detections or labels from earmark or another program, a folder of them, or `Events`.
+        A table of detections or labels from earmark or another program, a folder of them, `Events` or a DataFrame.
     output
         A .csv or .tsv table, or "-" for standard output.
     by : {"day", "hour", "week", "event"}
         A week is dated by its Monday. "event" writes each detection that counts, with its verdict, site and local
         time, and returns the summary by day.
     verdicts
-        One or more tables with a `verdict` column, or `Events`. Detections answered no are left out.
+        One or more tables with a `verdict` column, `Events` or a DataFrame. Detections answered no are left out.
     confirmed
         Count only the detections that were answered yes.
     history
