@@ -57,8 +57,10 @@ class LogMel(Feature):
         return [f"logmel_{band}" for band in range(self.bands)]
 
     def compute(self, samples: Floats, grid: Grid) -> Floats:
-        power = _band_power(self, grid)(samples, grid)
-        return np.float32(10) * np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10))))
+        power = np.maximum(_band_power(self, grid)(samples, grid), np.float32(1e-30))
+        # On most processors, NumPy's natural logarithm is several times as fast as its log10.
+        decibels: Floats = np.maximum(np.log(power) * np.float32(10 / np.log(10)), np.float32(FLOOR_DB))
+        return decibels
 
     def frequencies(self, sample_rate: int) -> Floats | None:
         return self.edges_hz(sample_rate)[1:-1]
