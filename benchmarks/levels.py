@@ -35,7 +35,7 @@ def pyoctaveband(samples):
 
     # Its quicker weighting filters, which leave class 1 at high frequencies, and its bands at earmark's order.
     a, c = (peer.WeightingFilter(RATE, curve, high_accuracy=False).filter for curve in "AC")
-    bank = peer.OctaveFilterBank(RATE, fraction=3, order=3, limits=[10, 16_000])
+    bank = peer.OctaveFilterBank(RATE, fraction=3, order=4, limits=[10, 16_000])
     return with_weightings(samples, a, c, partial(peer.time_weighting, fs=RATE)) | {
         BANDS: partial(bank.filter, samples)
     }
@@ -55,7 +55,7 @@ def pyfar(samples):
 
     signal = peer.Signal(samples, RATE)
     a = peer.dsp.filter.frequency_weighting_filter(None, "A", sampling_rate=RATE)
-    bank = peer.dsp.filter.fractional_octave_bands(None, 3, sampling_rate=RATE, frequency_range=(20, 16_000), order=3)
+    bank = peer.dsp.filter.fractional_octave_bands(None, 3, sampling_rate=RATE, frequency_range=(20, 16_000), order=4)
     return {
         LAEQ: lambda: np.mean(a.process(signal).time ** 2),
         BANDS: lambda: np.mean(bank.process(signal).time ** 2, axis=-1),

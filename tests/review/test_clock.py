@@ -31,6 +31,14 @@ def test_splitting_agrees_with_counting_minutes_through_changes_of_the_clock(zon
         assert found == expected
 
 
+@pytest.mark.parametrize(("day", "doubted"), [((3, 31), 1), ((10, 27), 1), ((10, 28), 0)])
+def test_a_start_that_the_clocks_skip_or_repeat_is_named_once(caplog, day, doubted):
+    clock = Clock(clock="Europe/London")
+    for minute in range(0, 180, 20):
+        clock.seconds(datetime(2024, *day) + timedelta(minutes=minute), f"{minute}.wav")
+    assert [message.split(":")[0] for message in caplog.messages] == ["60.wav"] * doubted
+
+
 def test_a_zone_is_never_guessed():
     bare, stated = datetime(2024, 6, 1, 23, 30), datetime(2024, 6, 1, 23, 30, tzinfo=ZoneInfo("Asia/Tokyo"))
     assert Clock().local(Clock().seconds(bare)) == Clock().local(Clock().seconds(stated)) == bare

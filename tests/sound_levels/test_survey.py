@@ -3,11 +3,12 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+import soundfile
 from audio.recorders import write_triggered
 from sound_levels.signals import RATE, by_source, noise, placed, rows_of, save, together, tone
 
 from earmark import Event, Events, levels, measure_levels, plot_levels, read_levels
-from earmark.audio import read
+from earmark.audio import probe, read
 from earmark.errors import InputError
 from earmark.reports.levels import level_figures
 
@@ -121,6 +122,15 @@ def test_a_triggered_files_silence_is_not_quiet(tmp_path):
         [70] * 3 + [4.096, 0.4], abs=0.1
     )
     assert "triggered" in row["flags"]
+
+
+def test_a_gap_in_an_mp3_is_left_out_but_is_no_trigger(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", noise(10, 70), RATE, bitrate_mode="CONSTANT", compression_level=0.6)
+    (whole,), data = measured(path), path.read_bytes()
+    path.write_bytes(data[: len(data) // 3] + data[len(data) // 2 :])
+    (row,) = measured(path)
+    assert (row["flags"], row["LAeq"]) == (whole["flags"], pytest.approx(whole["LAeq"], abs=0.2))
+    assert row["recorded"] == pytest.approx(1 - np.ptp(probe(path).silences) / 10, abs=0.001)
 
 
 @pytest.fixture

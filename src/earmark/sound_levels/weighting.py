@@ -33,6 +33,7 @@ _N_TAPS = 5
 _HISTORY = _N_TAPS + 1
 _N_STATES = _HISTORY + 9
 _PIECE = 800  # samples, which with their results fit the fastest cache
+_STRIDE = 8  # samples, in which the Fast averager falls by 0.006 dB at 44.1 kHz
 _NEGLIGIBLE = 1e-60  # In silence, states would decay into denormal numbers, which are slow.
 
 
@@ -111,11 +112,12 @@ def _read(
             piece = samples[first : min(first + _PIECE, edges[frame + 1])]
             count = len(piece)
             _feed_forward(piece, heard, taps, c, z)
-            fast, slow = _feed_back(count, poles, pointer(state, _HISTORY), pointer(a, 0), pointer(c, 0), pointer(z, 0))
+            _feed_back(count, poles, pointer(state, _HISTORY), pointer(a, 0), pointer(c, 0), pointer(z, 0))
             for at in range(count):
                 sum_a, sum_c, sum_z = sum_a + a[at], sum_c + c[at] ** 2, sum_z + z[at] ** 2
+            fast, slow = _average(count, poles, pointer(state, _N_STATES - 2), pointer(a, 0))
             fast_max, slow_max = max(fast_max, fast), max(slow_max, slow)
-            peak, largest = max(peak, _largest(c[:count])), max(largest, _largest(heard[_HISTORY : _HISTORY + count]))
+            peak, largest = max(peak, _largest(c[:count])), max(largest, _largest(piece))
             for at in range(_HISTORY):
                 heard[at] = heard[count + at]
         for at in range(len(state)):
@@ -142,15 +144,14 @@ def _feed_forward(piece: Floats, heard: Floats, taps: Floats, c: Floats, z: Floa
 
 
 @kernel
-def _feed_back(count: int, poles: Floats, state: Any, a: Any, c: Any, z: Any) -> tuple[float, float]:
-    """Apply the poles to `c` and `z`, fill `a` with A-weighted squares, and return the averagers' maxima.
+def _feed_back(count: int, poles: Floats, state: Any, a: Any, c: Any, z: Any) -> None:
+    """Apply the poles to `c` and `z`, and fill `a` with A-weighted squares.
 
     With arrays in place of pointers, counting their references pushes the states out of the registers.
     """
-    low, high, a_low, a_high, z_pole, fast_pole, slow_pole = poles
+    low, high, a_low, a_high, z_pole, _, _ = poles
     flat, first, second, third, fourth = state[0], state[1], state[2], state[3], state[4]
-    fifth, sixth, fast, slow = state[5], state[6], state[7], state[8]
-    fast_max = slow_max = 0.0
+    fifth, sixth = state[5], state[6]
     for at in range(count):
         z[at] = flat = z_pole * flat + z[at]
         first = low * first + c[at]
@@ -159,18 +160,35 @@ def _feed_back(count: int, poles: Floats, state: Any, a: Any, c: Any, z: Any) ->
         c[at] = new_fourth = high * fourth + third
         new_fifth, fourth = a_low * fifth + (new_fourth - fourth), new_fourth
         sixth, fifth = a_high * sixth + (new_fifth - fifth), new_fifth
-        a[at] = square = sixth * sixth
-        fast, slow = fast_pole * fast + square, slow_pole * slow + square
-        fast_max, slow_max = max(fast_max, fast), max(slow_max, slow)
+        a[at] = sixth * sixth
     state[0], state[1], state[2], state[3], state[4] = flat, first, second, third, fourth
-    state[5], state[6], state[7], state[8] = fifth, sixth, fast, slow
+    state[5], state[6] = fifth, sixth
+
+
+@kernel
+def _average(count: int, poles: Floats, state: Any, squares: Any) -> tuple[float, float]:
+    """Run the Fast and Slow averagers over the squares, taking the mean of a few at a step, and return their maxima."""
+    fast_pole, slow_pole, fast, slow = poles[5], poles[6], state[0], state[1]
+    fast_step, slow_step = fast_pole**_STRIDE, slow_pole**_STRIDE
+    fast_gain, slow_gain = (1 - fast_step) / (1 - fast_pole) / _STRIDE, (1 - slow_step) / (1 - slow_pole) / _STRIDE
+    fast_max = slow_max = 0.0
+    for step in range(count // _STRIDE):
+        total = 0.0
+        for at in range(_STRIDE):
+            total += squares[step * _STRIDE + at]
+        fast, slow = fast_step * fast + fast_gain * total, slow_step * slow + slow_gain * total
+        fast_max, slow_max = max(fast_max, fast), max(slow_max, slow)
+    for at in range(count - count % _STRIDE, count):
+        fast, slow = fast_pole * fast + squares[at], slow_pole * slow + squares[at]
+        fast_max, slow_max = max(fast_max, fast), max(slow_max, slow)
+    state[0], state[1] = fast, slow
     return fast_max, slow_max
 
 
 @kernel
 def _largest(values: Floats) -> float:
     """Return the largest magnitude. Magnitudes sort as their bits do, and only a loop over integers vectorises."""
-    bits, most = values.view(np.int64), 0
-    for at in range(len(bits)):
-        most = max(most, bits[at] & 0x7FFFFFFFFFFFFFFF)
-    return float(np.int64(most).view(np.float64))
+    most = np.int32(0)
+    for at in range(len(values)):
+        most = max(most, np.float32(abs(values[at])).view(np.int32))
+    return float(np.int32(most).view(np.float32))

@@ -8,6 +8,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from earmark.errors import InputError
+from earmark.support.console import notice
 
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S
@@ -59,6 +60,7 @@ class Clock:
     def __init__(self, timezone: Zone = None, clock: Zone = None) -> None:
         self.recorders = as_zone(clock, "--clock")
         self.zone = as_zone(timezone) or self.recorders
+        self._doubted = False
 
     @property
     def settings(self) -> dict[str, str | None]:
@@ -75,7 +77,14 @@ class Clock:
                 f"{name}: its start, {time:%Y-%m-%d %H:%M}, states no zone; say what the recorder's clock was set to,"
                 f" with --clock UTC or --clock {self.zone}"
             )
-        return time.replace(tzinfo=time.tzinfo or self.recorders).timestamp()
+        placed = time.replace(tzinfo=time.tzinfo or self.recorders)
+        if not (time.tzinfo or self._doubted) and placed.utcoffset() != placed.replace(fold=1).utcoffset():
+            self._doubted = True
+            notice(
+                f"{name}: starts at {time:%Y-%m-%d %H:%M}, as the clocks change in {self.recorders}, so it may be an"
+                " hour out; if the recorder kept one time all year, give that, as in --clock UTC+1"
+            )
+        return placed.timestamp()
 
     def local(self, seconds: float) -> datetime:
         """Return what the clock on the wall shows. Its offset is fixed, so an hour that comes twice is two hours."""

@@ -71,7 +71,7 @@ def run_meter(
         recording = job.recordings[name]
         pieces = (Measured.from_bytes(piece, plans[name]) for piece in job.pieces(task, recording))
         flags = {
-            "triggered": recording.info.silences,
+            "triggered": recording.info.silences and recording.info.seekable,  # Otherwise they are damage.
             "overlap": name in overlapping,
             "not in events": wanted.sources and name not in events,
         }
