@@ -23,7 +23,7 @@ from long_jobs import minute
 from playwright.sync_api import sync_playwright
 
 RATE, FILE_S, SITES, CLASSES = 48_000, 36, 10, 5
-PARTS, STARTS = ("start", "review", "zoom", "search"), 5
+PARTS, STARTS, PACE_S = ("start", "review", "zoom", "search"), 5, 0.3
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Timed inside the page, from a key to the first frame in which a condition holds.
 AFTER_KEY = """async ([key, shiftKey, condition]) => {
@@ -111,14 +111,19 @@ def show(what, *seconds):
     print(f"{what}: {statistics.median(seconds):.2f} s{most}", flush=True)
 
 
-def time_grid(page, what, address):
+def time_grid(page, what, address, pace_s=0.0):
+    """Answer whole pages at `pace_s` a clip, or else three clips at once; and turn each page without a pause."""
+    began = perf_counter()
     page.evaluate("address => location.hash = address", address)
-    page.wait_for_timeout(200)
+    page.wait_for_timeout(100)
     until(page, "count('.tile') && !count('[aria-busy=true]')")
+    show(f"{what}: the first page", perf_counter() - began)
     pages, answers, sounds = [], [], []
     for _ in range(5):
-        for _ in range(3):
-            sounds.append(after(page, "ArrowRight", "heard"))
+        for at in range(12 if pace_s else 3):
+            if at < 3:
+                sounds.append(after(page, "ArrowRight", "heard"))
+            page.wait_for_timeout(1000 * pace_s)
             answers.append(after(page, "y", "saved"))
         pages.append(after(page, "Enter", "drawn"))
     show(f"{what}: a page of clips", *pages)
@@ -182,7 +187,9 @@ def main():
             if "zoom" in parts:
                 time_zooms(page)
             for order in ("likeliest", "teach") * ("search" in parts):
-                time_grid(page, f"search by {order}", f"search?by={order}")
+                time_grid(page, f"search by {order}", f"search?by={order}", PACE_S)
+            if "search" in parts:
+                time_grid(page, "search, with no time to rank ahead", "search?by=likeliest")
 
 
 if __name__ == "__main__":

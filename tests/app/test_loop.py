@@ -28,6 +28,10 @@ def turned(page, call, action):
     return rows
 
 
+def shown(page):
+    return page.locator(".tile .caption").evaluate_all("all => all.map((each) => each.title.split(',')[0])")
+
+
 def heard(each):
     return truth_at((each["onset"] + each["offset"]) / 2)
 
@@ -78,11 +82,51 @@ def test_a_selection_finds_more_like_it_and_each_page_follows_the_answers(app, v
     ]
 
     press(page, "Control+y")
-    second = turned(page, "search", lambda: press(page, "Enter"))
-    places = [{(each["filename"], round(each["onset"])) for each in rows} for rows in (first, second)]
-    assert second
-    assert places[0].isdisjoint(places[1])
-    assert turned(page, "search", page.get_by_label("Most to learn from").check) != second
+    expect(page.get_by_text("12 of 12")).to_be_visible()
+    before = shown(page)
+    press(page, "Enter")
+    expect(page.get_by_text(re.compile(r"^0 of \d+$"))).to_be_visible()
+    second = shown(page)
+    assert {*before}.isdisjoint(second)
+    page.get_by_label("Most to learn from").check()
+    until(lambda: shown(page) not in ([], second))
+
+
+def test_the_next_page_is_ranked_ahead_and_is_used_only_if_it_has_nearly_every_answer(app, visit):
+    app.add(row(1))
+    page, held = visit(app, "classes"), []
+    page.route("**/api/state", lambda route: route.fulfill(json=app.call("state") | {"indexed": True}))
+    page.route("**/api/search", lambda route: held.append(route))
+
+    def asked():
+        until(lambda: page.wait_for_timeout(1) or held)
+        return held.pop(0)
+
+    def ranked(request, name):
+        request.fulfill(json=[row(at, verdict="", name=name, confidence=0.5, band=None) for at in range(2, 14)])
+
+    def expect_page_of(name):
+        expect(page.locator(".tile").first).to_have_attribute("aria-label", re.compile(f"^{name}"))
+
+    with page.expect_response("**/api/state"):
+        page.wait_for_timeout(1)
+    page.get_by_role("link", name="Find more whistle").click()
+    ranked(asked(), NAMES[1])
+    ahead = asked()
+    assert len(ahead.request.post_data_json["skip"]) == 12
+    ranked(ahead, NAMES[2])
+    press(page, "y")
+    too_late = asked()
+    press(page, "Enter")
+    expect_page_of(NAMES[2])
+    ranked(too_late, NAMES[0])
+
+    ranked(asked(), NAMES[3])
+    press(page, "Shift+N")
+    with_every_answer = asked()
+    press(page, "Enter")
+    ranked(with_every_answer, NAMES[4])
+    expect_page_of(NAMES[4])
 
 
 def test_naming_a_group_labels_only_the_clips_that_were_ticked(app, visit):

@@ -6,6 +6,7 @@ import { fill, h, onPageKey } from "../lib/dom.js";
 import * as player from "../lib/player.js";
 import { saving } from "../lib/saving.js";
 import { state, watch } from "../lib/store.js";
+import { Ahead } from "./ahead.js";
 import { button, checkbox, classInput, field, key, select } from "./controls.js";
 import { showSurroundings } from "./surroundings.js";
 import { answer, Tile } from "./tile.js";
@@ -26,9 +27,15 @@ export class Grid {
   skipped = [];
   at = 0;
   #page = new AbortController();
+  /** @type {Ahead | null} */
+  #ahead = null;
 
-  /** @param {(skip: Row[]) => Promise<Row[]>} fetchPage @param {() => Child} finished @param {AbortSignal} signal */
-  constructor(fetchPage, finished, signal) {
+  /**
+   * @param {(skip: Row[]) => Promise<Row[]>} fetchPage @param {() => Child} finished @param {AbortSignal} signal
+   * @param {() => boolean} isSlow whether to fetch each page while the one before is answered
+   */
+  constructor(fetchPage, finished, signal, isSlow = () => false) {
+    this.isSlow = isSlow;
     this.fetchPage = fetchPage;
     this.finished = finished;
     this.signal = signal;
@@ -91,7 +98,7 @@ export class Grid {
 
   /** Begin again, since the choice of clips has changed. */
   restart() {
-    this.skipped = [];
+    [this.skipped, this.#ahead] = [[], null];
     void this.load();
   }
 
@@ -110,11 +117,12 @@ export class Grid {
   async load() {
     this.#leavePage();
     const { signal } = (this.#page = new AbortController());
-    [this.tiles, this.board.ariaBusy] = [[], "true"];
+    const ahead = this.#ahead;
+    [this.tiles, this.#ahead, this.board.ariaBusy] = [[], null, "true"];
     this.#show();
     try {
       await saving.last;
-      const rows = await this.fetchPage(this.skipped);
+      const rows = (await ahead?.take()) ?? (await this.fetchPage(this.skipped));
       signal.throwIfAborted();
       const actions = { answer: this.answer.bind(this), other: () => this.askOther(), around: () => this.showAround() };
       this.tiles = rows.map((row) => new Tile(row, actions, signal));
@@ -139,6 +147,17 @@ export class Grid {
     this.#show();
     this.ceiling.value = ceilings.get(this.tiles[0]?.row.label) ?? "Infinity";
     await this.#drawClips();
+    if (!signal.aborted && this.tiles.length && this.isSlow()) this.#lookAhead();
+  }
+
+  #lookAhead() {
+    const { tiles } = this;
+    const skip = [...this.skipped, ...tiles.map((tile) => tile.row)];
+    this.#ahead = new Ahead(
+      () => tiles.map((tile) => tile.saved),
+      () => this.fetchPage(skip),
+    );
+    this.#show();
   }
 
   async #drawClips() {
@@ -211,5 +230,6 @@ export class Grid {
     for (const tile of this.tiles) tile.show();
     this.tally.textContent = this.tiles.length ? `${answered} of ${this.tiles.length}` : "Choosing clips…";
     this.next.classList.toggle("primary", answered > 0 && answered === this.tiles.length);
+    void this.#ahead?.renew(this.#page.signal);
   }
 }

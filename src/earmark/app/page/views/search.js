@@ -66,7 +66,7 @@ export function search(values, signal) {
       : (taskOf("index")?.state ?? (state.card.reading ? "running" : "unbegun"));
   const draw = (/** @type {string} */ how, /** @type {AbortSignal} */ shown) => {
     if (how === "unbegun") void start("index");
-    grid = how === "ready" ? new Grid(fetchPage, finished, shown) : undefined;
+    grid = how === "ready" ? new Grid(fetchPage, finished, shown, () => choice.by !== "labelled") : undefined;
     const words =
       "earmark indexes each recording the first time that you search. You can use the other screens meanwhile.";
     return (
