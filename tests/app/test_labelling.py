@@ -140,6 +140,12 @@ def test_the_spectrogram_zooms_pans_and_changes_contrast(app, visit):
     page.get_by_label("Contrast").fill("-1")
     until(lambda: page.get_by_role("application").evaluate(light) > 1.05 * before)
 
+    page.get_by_role("button", name="Zoom in in frequency").click()
+    shows(4, 12, 0, 2000)
+    page.get_by_role("button", name="Next recording").click()
+    shows(0, 16, 0, 2000)
+    expect(page.get_by_label("Contrast")).to_have_value("-1")
+
 
 def test_a_faint_bat_is_played_loud_and_slow(serve, visit, tmp_path):
     soundfile.write(path := tmp_path / "bat.wav", 0.002 * tone(45_000, 1, 250_000), 250_000)

@@ -232,7 +232,18 @@ def test_a_model_is_run_then_another_is_trained_compared_and_put_aside(app, visi
     expect(comparison.get_by_role("row").last).to_contain_text(re.compile(r"whistle.*\d+% (same as|[▲▼] from) \d+%"))
     assert_usable(page)
     page.get_by_role("button", name="Use conv").click()
-    until(lambda: app.call("state")["settings"]["model"] == "conv")
+    comparison = page.get_by_role("region", name="conv, compared with model-1")
+    expect(comparison.get_by_role("row", name="whistle").first).to_contain_text("48 of 48")
+    assert app.call("state")["settings"]["model"] == "conv"
+
+
+def test_clips_with_no_band_are_shown_up_to_just_above_the_boxes_of_their_class(serve, card, visit, tmp_path):
+    app = serve(card, events=write_detections(tmp_path / "other.csv"))
+    app.add(row(1, band=[500, 1200]))
+    page = visit(app, "review")
+    expect(page.locator(".tile .scale").first).to_contain_text(re.compile("^0.2 kHz"))
+    page.get_by_label("Frequencies to show").select_option("Whole band")
+    expect(page.locator(".tile .scale").first).to_contain_text(re.compile("^0.4 kHz"))
 
 
 def test_a_task_that_fails_says_why(app, visit, tmp_path):

@@ -8,7 +8,7 @@ from earmark import Event, Events, summary
 from earmark.errors import InputError
 from earmark.labels import write_rows
 from earmark.labels.arrays import VERDICTS
-from earmark.review import choose, judge, judge_by_tables, read_detections
+from earmark.review import agreement, choose, judge, judge_by_tables, read_detections
 
 
 def answers(events, *verdicts):
@@ -31,6 +31,13 @@ def slowly(event, rows):
     if "checked" in around and not around & {"no", "unsure"}:
         return "yes" if heard else "no"
     return "no" if "no" in around else "unsure" if "unsure" in around else ""
+
+
+def test_agreement_counts_the_answers_that_a_detection_overlaps_in_the_recordings_analysed():
+    found = read_detections(Events([owl(1, 2), owl(2, 3), owl(8, 9), owl(20, 21), owl(5, 6, label="fox")]))
+    rows = [owl(1.5, 2.5, "yes", label="Owl"), owl(5, 6, "yes"), owl(8.5, 10, "no"), owl(12, 13, "no")]
+    rows += [owl(14, 15, "no"), owl(20, 21, "unsure"), replace(owl(1, 2, "yes"), filename="elsewhere.wav")]
+    assert agreement(found, rows) == {"fox": (1, 0, 0, 0, 0), "owl": (4, 2, 1, 3, 1)}
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -102,6 +102,14 @@ class Shelf:
                 table.reader.start()
             return self._table
 
+    def detections_of(self, name: str) -> "Detections":
+        """Return any table's detections, waiting for them to be read."""
+        if name == self._project.settings.detections and (table := self.table()):
+            table.reader.join()
+            if table.detections is not None:
+                return table.detections
+        return _other_table(file := self._project.table_file(name), stamp_of(file))
+
     def of_class(self, label: str) -> "Detections":
         """Return one class's detections from the table in use."""
         table = self.table()
@@ -121,6 +129,13 @@ def _read(file: Path, name_time: str | None, table: ShelvedTable) -> None:
         table.detections = detections
     except (EarmarkError, OSError) as error:
         table.problem = str(error)
+
+
+@lru_cache(maxsize=1)
+def _other_table(file: Path, stamp: bytes) -> "Detections":
+    from earmark.review import read_detections
+
+    return read_detections(file)
 
 
 def _files(folder: Path, suffix: str) -> list[Path]:

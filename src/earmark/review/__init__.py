@@ -1,5 +1,6 @@
 """From detections and a person's verdicts to samples, precision and summaries, all in memory."""
 
+from earmark.review.agreement import Agreement, agreement
 from earmark.review.calibration import Calibration, ClassPrecision, estimate
 from earmark.review.detections import Detections, gather_detections, read_detections
 from earmark.review.history import History
@@ -8,6 +9,7 @@ from earmark.review.sampling import choose
 from earmark.review.tallies import Summary, tally
 
 __all__ = [
+    "Agreement",
     "Calibration",
     "ClassPrecision",
     "Detections",
@@ -15,6 +17,7 @@ __all__ = [
     "Reviewed",
     "Summary",
     "Verdicts",
+    "agreement",
     "choose",
     "estimate",
     "gather_detections",

@@ -55,6 +55,12 @@ def _band(band: list[float], rate: int) -> tuple[float, float]:
     return (low, high) if low < high else (0, rate / 2)
 
 
+def highest(session: Session, label: str) -> float | None:
+    """Return the highest frequency of the boxes that were drawn around a class, if any was."""
+    examples = (row for row in session.rows_about(label) if (row.label, row.verdict) == (label, "yes"))
+    return max((row.band_hz[1] for row in examples if row.band_hz), default=None)
+
+
 def events(session: Session, name: str, start: float, stop: float) -> dict[str, Any]:
     """Return all of a recording's labels, and the surest detections in and beside a view that have no answer."""
     with session.answers() as answers:

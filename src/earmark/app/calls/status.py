@@ -118,3 +118,13 @@ def validation(session: Session, model: str) -> dict[str, Any]:
         "held_out": found.get("examples", {}),
         "scarce": training.get("too_few_examples", []),
     }
+
+
+def agreement(session: Session, model: str) -> dict[str, Any]:
+    """Return how a model's detections agree with the answers."""
+    from earmark import review
+
+    detections = session.shelf.detections_of(among(model, session.shelf.tables()))
+    with session.answers() as answers:
+        rows = [*answers.rows.values()]
+    return {label: counts._asdict() for label, counts in review.agreement(detections, rows).items()}

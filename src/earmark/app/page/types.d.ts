@@ -99,6 +99,8 @@ type Estimate = {
   advice: string;
 };
 
+type Agreement = Record<"detections" | "yes" | "found" | "no" | "repeated", number>;
+
 type Saved = { revision: number | null };
 
 interface Calls {
@@ -125,6 +127,8 @@ interface Calls {
     held_out: Record<string, number | undefined>;
     scarce: string[];
   };
+  agreement: Record<string, Agreement | undefined>;
+  highest: number | null;
   configure: null;
   set_threshold: null;
   find_card: null;

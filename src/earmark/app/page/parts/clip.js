@@ -2,7 +2,7 @@
 
 import { messageOf, wasAborted } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { length, number } from "../lib/format.js";
+import { length, number, position } from "../lib/format.js";
 import * as player from "../lib/player.js";
 import { watch } from "../lib/store.js";
 import { Picture } from "./picture.js";
@@ -11,6 +11,11 @@ import { Picture } from "./picture.js";
 function withMargins({ filename, onset, offset, band }) {
   const margin = Math.max(0.02, (offset - onset) * 0.2, Math.min(0.4, (offset - onset) * 5));
   return { filename, onset: Math.max(0, onset - margin), offset: offset + margin, band };
+}
+
+/** A caption's words. A long name loses its start, which most recordings share. @param {Span} span */
+export function placeOf({ filename, onset }) {
+  return [h("span", {}, h("bdi", {}, filename.replace(/\.\w+$/, ""))), " ", position(onset, 0)];
 }
 
 export class Clip {

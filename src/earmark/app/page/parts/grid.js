@@ -13,12 +13,22 @@ import { answer, Tile } from "./tile.js";
 
 const COLUMNS = 4;
 export const PAGE = 12;
-/** @type {Map<string, string>} The highest frequency to show for each class. */
+const CEILINGS_KHZ = [12, 8, 4, 2, 1];
+/** @type {Map<string, string>} The highest frequency that was chosen for each class. */
 const ceilings = new Map();
 let playsOnArrival = true;
 let usingKeys = false;
 addEventListener("keydown", () => (usingKeys = true));
 addEventListener("pointerdown", () => (usingKeys = false));
+
+/** Until one is chosen, it lies a little above the boxes drawn around the class. @param {Row[]} rows */
+async function ceilingFor(rows) {
+  if (rows.every((row) => row.band)) return "Infinity";
+  const chosen = ceilings.get(rows[0].label);
+  if (chosen) return chosen;
+  const highest = (await call("highest", { label: rows[0].label })) ?? Infinity;
+  return String(1000 * (CEILINGS_KHZ.findLast((khz) => 1000 * khz > 1.25 * highest) ?? Infinity));
+}
 
 export class Grid {
   /** @type {Tile[]} */
@@ -47,7 +57,7 @@ export class Grid {
       onchange: () => (playsOnArrival = !playsOnArrival),
     });
     const hints = Object.entries({ Y: "yes", N: "no", U: "unsure", O: "other", S: "around", Space: "play" });
-    const heights = [12, 8, 4, 2, 1].map((khz) => /** @type {[string, string]} */ ([`${khz}000`, `Up to ${khz} kHz`]));
+    const heights = CEILINGS_KHZ.map((khz) => /** @type {[string, string]} */ ([`${khz}000`, `Up to ${khz} kHz`]));
     this.ceiling = select([["Infinity", "Whole band"], ...heights], "", (hertz) => this.#setCeiling(hertz), {
       "aria-label": "Frequencies to show",
     });
@@ -123,7 +133,9 @@ export class Grid {
     try {
       await saving.last;
       const rows = (await ahead?.take()) ?? (await this.fetchPage(this.skipped));
+      const ceiling = await ceilingFor(rows);
       signal.throwIfAborted();
+      [this.ceiling.value, this.ceiling.hidden] = [ceiling, rows.every((row) => row.band)];
       const actions = { answer: this.answer.bind(this), other: () => this.askOther(), around: () => this.showAround() };
       this.tiles = rows.map((row) => new Tile(row, actions, signal));
       this.tiles.forEach((tile, at) => tile.element.addEventListener("focusin", () => this.#mark(at)));
@@ -145,7 +157,6 @@ export class Grid {
     }
     [this.board.ariaBusy, this.footer.hidden] = ["false", !this.tiles.length];
     this.#show();
-    this.ceiling.value = ceilings.get(this.tiles[0]?.row.label) ?? "Infinity";
     await this.#drawClips();
     if (!signal.aborted && this.tiles.length && this.isSlow()) this.#lookAhead();
   }
@@ -213,7 +224,9 @@ export class Grid {
 
   showAround() {
     player.stop();
-    showSurroundings(this.tiles[this.at].row, (verdict) => this.answer(verdict), this.#page.signal).catch(showFailure);
+    const { row } = this.tiles[this.at];
+    const high = row.band ? 3 * row.band[1] : Number(this.ceiling.value);
+    showSurroundings(row, high, (verdict) => this.answer(verdict), this.#page.signal).catch(showFailure);
   }
 
   /** Take up what an undo, another tab or a spreadsheet has changed. */

@@ -14,12 +14,12 @@ export function around({ onset, offset }) {
   return { start: onset - margin, stop: offset + margin };
 }
 
-/** @param {Row} row @param {(verdict: string) => void} answer @param {AbortSignal} signal */
-export async function showSurroundings(row, answer, signal) {
+/** @param {Row} row @param {number} high the frequency to show up to @param {(verdict: string) => void} answer @param {AbortSignal} signal */
+export async function showSurroundings(row, high, answer, signal) {
   const recording = await call("recording", { name: row.filename }, signal);
   const closed = new AbortController();
   const viewer = new Viewer(recording, closed.signal);
-  viewer.port.show(around(row));
+  viewer.port.show({ ...around(row), high: Math.min(high, viewer.port.top) });
   viewer.highlight = row;
   viewer.cursor = Math.max(0, row.onset - Math.min(1.5, 10 * (row.offset - row.onset)));
   const close = () => dialog.close();

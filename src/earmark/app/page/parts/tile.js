@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { position, verdictText } from "../lib/format.js";
 import { save, saving } from "../lib/saving.js";
-import { Clip } from "./clip.js";
+import { Clip, placeOf } from "./clip.js";
 import { button, iconButton } from "./controls.js";
 
 /** @typedef {{answer: (verdict: string) => void, other: () => void, around: () => void}} Actions */
@@ -34,13 +34,7 @@ export class Tile {
       "div",
       { class: "tile", role: "group", tabindex: -1 },
       this.clip.element,
-      h(
-        "div",
-        { class: "caption", title: this.words },
-        h("span", {}, h("bdi", {}, row.filename.replace(/\.\w+$/, ""))),
-        position(row.onset, 0),
-        h("b", {}, score),
-      ),
+      h("div", { class: "caption", title: this.words }, placeOf(row), h("b", {}, score)),
       h(
         "div",
         { class: "choices" },

@@ -22,8 +22,8 @@ export function withTransport(viewer) {
     zoomButtons("Time", (factor) => viewer.zoom(factor)),
     zoomButtons("Frequency", (factor) => port.zoomFrequency(factor)),
     iconButton("around", "Show the whole recording", () => port.showAll()),
-    slider("Brightness", (brightness) => viewer.setTone({ brightness })),
-    slider("Contrast", (contrast) => viewer.setTone({ contrast })),
+    slider("Brightness", viewer.tone.brightness, (brightness) => viewer.setTone({ brightness })),
+    slider("Contrast", viewer.tone.contrast, (contrast) => viewer.setTone({ contrast })),
   );
   const element = h("div", { class: "viewer" }, toolbar, viewer.element, scrollBar(viewer));
   viewer.keepKeysAfterClicksIn(element);
@@ -48,9 +48,9 @@ function zoomButtons(axis, zoom) {
   );
 }
 
-/** @param {string} words @param {(value: number) => void} set */
-function slider(words, set) {
-  const input = h("input", { type: "range", min: -1, max: 1, step: 0.05, value: 0 });
+/** @param {string} words @param {number} value @param {(value: number) => void} set */
+function slider(words, value, set) {
+  const input = h("input", { type: "range", min: -1, max: 1, step: 0.05, value });
   input.addEventListener("input", () => set(input.valueAsNumber));
   return h("label", { class: "slider muted" }, words, input);
 }

@@ -30,7 +30,7 @@ export function classes(_, signal) {
   return [
     heading(
       "Classes",
-      "Every answer is a row of one plain table, which the commands read as it is.",
+      "Every answer is a row of one plain table.",
       button("Bring in labels…", bringLabels),
       download("labels.tsv", "labels.tsv"),
     ),

@@ -3,11 +3,11 @@
 import { call } from "../lib/api.js";
 import { ask } from "../lib/dialogs.js";
 import { h, onKey, route } from "../lib/dom.js";
-import { baseName, count, percent, position } from "../lib/format.js";
+import { count, percent, position } from "../lib/format.js";
 import * as player from "../lib/player.js";
 import { save } from "../lib/saving.js";
 import { isRunning, live, searchFor, state } from "../lib/store.js";
-import { Clip } from "../parts/clip.js";
+import { Clip, placeOf } from "../parts/clip.js";
 import { button, checkbox, classInput, empty, field, heading, linkButton } from "../parts/controls.js";
 import { start, taskStatus } from "../parts/tasks.js";
 
@@ -59,10 +59,11 @@ function row({ name, share, sites, steady, examples }, signal) {
     h(
       "a",
       {
+        class: "caption",
         href: route("listen", { name: example.filename, onset: example.onset, offset: example.offset }),
         title: example.filename,
       },
-      `${position(example.onset, 0)} ${baseName(example.filename)}`,
+      placeOf(example),
     ),
   );
   return h("section", { class: "panel stack", "aria-label": title }, head, clips);

@@ -12,7 +12,7 @@ import { withTransport } from "../parts/transport.js";
 import { Viewer } from "../parts/viewer.js";
 
 const FIRST_VIEW_S = 30;
-/** @type {{name: string, view?: View, tone?: Viewer["tone"]}} Where the user was, to come back to. */
+/** @type {{name: string, rate?: number, view?: View, tone?: Viewer["tone"]}} Where the user was, to come back to. */
 let last = { name: "" };
 
 /** @param {URLSearchParams} values @param {AbortSignal} signal */
@@ -21,6 +21,7 @@ export function listen(values, signal) {
     if (!any) return empty("listen", "No recordings yet", "They will be here once the card has been read.");
     const recording = await call("recording", { name: values.get("name") ?? last.name }, signal);
     const viewer = new Viewer(recording, signal);
+    viewer.setTone(last.tone ?? {});
     const editor = new Editor(viewer);
     const parts = [
       top(recording),
@@ -28,21 +29,24 @@ export function listen(values, signal) {
       h("div", { class: "below" }, editor.element, eventList(viewer)),
     ];
     const span = { onset: Number(values.get("onset")), offset: Number(values.get("offset")) };
-    viewer.setTone(last.tone ?? {});
     viewer.cursor = span.onset;
-    viewer.port.show(
-      span.offset ? around(span) : (last.name === recording.name && last.view) || { start: 0, stop: FIRST_VIEW_S },
-    );
+    viewer.port.show(span.offset ? around(span) : firstView(recording));
     if (span.offset) editor.select([span.onset, span.offset], null);
     signal.addEventListener(
       "abort",
-      () => (last = { name: recording.name, view: viewer.port.view, tone: viewer.tone }),
+      () => (last = { name: recording.name, rate: recording.rate, view: viewer.port.view, tone: viewer.tone }),
     );
     onPageKey({ ...viewer.keys(), ...editor.keys() }, signal);
     requestAnimationFrame(() => viewer.canvas.focus());
     return parts;
   };
   return [live(() => state.card.recordings > 0, draw, signal)];
+}
+
+/** Return where the user was, or the start of another recording at the same frequencies. @param {Recording} recording */
+function firstView({ name, rate }) {
+  const kept = rate === last.rate ? last.view : undefined;
+  return kept && name === last.name ? kept : { ...kept, start: 0, stop: FIRST_VIEW_S };
 }
 
 /** @param {Calls["recording"]} recording */

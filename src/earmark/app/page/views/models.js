@@ -3,11 +3,12 @@
 import { call, fileAddress } from "../lib/api.js";
 import { ask } from "../lib/dialogs.js";
 import { h, route } from "../lib/dom.js";
-import { count, date, percent } from "../lib/format.js";
+import { count, date } from "../lib/format.js";
 import { isRunning, live, refresh, state, taughtClasses } from "../lib/store.js";
 import { bringDetections, bringModel } from "../parts/bringing.js";
 import { button, checkbox, heading, linkButton, panel, segments, table } from "../parts/controls.js";
 import { start, taskStatus } from "../parts/tasks.js";
+import { comparison } from "./comparison.js";
 
 /** @type {[string, string][]} */
 const EFFORTS = [
@@ -15,7 +16,6 @@ const EFFORTS = [
   ["1", "Thorough"],
 ];
 const FAINTEST = 0.1;
-const FEWEST_HELD = 5;
 let effort = "1";
 
 /** @param {URLSearchParams} _ @param {AbortSignal} signal */
@@ -27,7 +27,8 @@ export function models(_, signal) {
     heading("Models", "A model finds your classes in every recording.", actions),
     panel("Train", training, taskStatus("train", signal)),
     taskStatus("detect", signal),
-    live(all, async () => state.models.length > 0 && [list(), await comparison()], signal),
+    live(all, () => state.models.length > 0 && list(), signal),
+    live(() => [all(), state.answers.revision], comparison, signal),
   ];
 }
 
@@ -97,41 +98,4 @@ function askRun() {
   ask("Run the model again", fields, "Run", (values) =>
     start("detect", { threshold: values.has("faint") ? FAINTEST : null }),
   );
-}
-
-/** The model in use beside the one before it, or the one after it if it is the first. */
-async function comparison() {
-  const at = state.models.findIndex((each) => each.name === state.settings.model);
-  const [model, other] = [state.models[at], state.models[at - 1] ?? state.models[at + 1]];
-  if (!model) return null;
-  const { scores, held_out: held, scarce } = await call("validation", { model: model.name });
-  const others = other ? (await call("validation", { model: other.name })).scores : {};
-  const isTested = (/** @type {string} */ label) => (held[label] ?? 0) >= FEWEST_HELD;
-  if (!Object.keys(scores).some(isTested)) {
-    const words = "had too few labels to hold enough back for a test. Review its detections to learn how good it is.";
-    return h("p", { class: "notice" }, `${model.name} ${words}`);
-  }
-  const measures = /** @type {const} */ (["precision", "recall", "f1"]);
-  const rows = model.classes.map((label) => [
-    [label, scarce.includes(label) && h("span", { class: "pill warn" }, "few examples")],
-    held[label]?.toString() ?? "–",
-    ...measures.map((measure) => (isTested(label) ? beside(scores[label]?.[measure], others[label]?.[measure]) : "–")),
-    isTested(label) ? (scores[label]?.intervals?.f1?.map(percent).join(" to ") ?? "–") : "too few to tell",
-  ]);
-  return panel(
-    other ? `${model.name}, compared with ${other.name}` : `How ${model.name} did`,
-    h(
-      "small",
-      {},
-      "Each model is tested on labels that it held back, so small differences mean little. Review is surer.",
-    ),
-    table(["Class", "#Held back", "#Precision", "#Recall", "#F1", "#F1's interval"], rows),
-  );
-}
-
-/** @param {number | null | undefined} share @param {number | null | undefined} other */
-function beside(share, other) {
-  if (typeof share !== "number" || typeof other !== "number") return percent(share);
-  const sign = percent(share) === percent(other) ? "same as" : share > other ? "▲ from" : "▼ from";
-  return [percent(share), h("small", { class: "change" }, ` ${sign} ${percent(other)}`)];
 }
