@@ -97,8 +97,11 @@ def opened(page, folder, *options):
             server.terminate()
 
 
-def until(page, condition):
+def until(page, condition, patience_s=60):
+    deadline = perf_counter() + patience_s
     while not page.evaluate(condition):
+        if perf_counter() > deadline:
+            raise TimeoutError(condition)
         page.wait_for_timeout(20)
 
 
@@ -116,7 +119,7 @@ def time_grid(page, what, address, pace_s=0.0):
     began = perf_counter()
     page.evaluate("address => location.hash = address", address)
     page.wait_for_timeout(100)
-    until(page, "count('.tile') && !count('[aria-busy=true]')")
+    until(page, "count('.tile') && !count('[aria-busy=true]')", patience_s=3600)
     show(f"{what}: the first page", perf_counter() - began)
     pages, answers, sounds = [], [], []
     for _ in range(5):

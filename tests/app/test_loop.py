@@ -150,6 +150,7 @@ def test_another_tools_detections_are_reviewed_and_become_results(app, visit, tm
     sample = turned(page, "queue", page.get_by_role("button", name="Bring in", exact=True).click)
     assert app.saved() == []
     assert {heard(each) for each in sample} == {"whistle", "hum"}
+    expect(page.get_by_role("link", name="Next Check some detections")).to_be_visible()
     assert_usable(page)
 
     scores = [

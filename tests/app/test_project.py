@@ -118,6 +118,11 @@ def test_what_would_mix_or_lose_labels_is_refused(app, serve, card, tmp_path):
     assert "newer earmark" in refusal(card, app.project)
 
 
+def test_a_task_whose_server_ended_before_it_began_says_nothing():
+    ended = subprocess.run([sys.executable, "-m", "earmark.app.worker"], input=b"", capture_output=True, check=False)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (1, b"", b"")
+
+
 def test_a_model_is_brought_in_once(serve, card):
     serve(card, model=MODEL)
     state = serve(card, model=MODEL).call("state")

@@ -33,6 +33,20 @@ def slowly(event, rows):
     return "no" if "no" in around else "unsure" if "unsure" in around else ""
 
 
+@pytest.mark.parametrize(
+    ("row", "verdicts", "are_labels"),
+    [
+        (owl(1, 2), [], True),
+        (owl(1, 2, "yes"), [], True),
+        (owl(1, 2, ""), [], False),
+        (owl(1, 2), [owl(1, 2, "no")], False),
+        (owl(1, 2, "yes", 0.9), [], False),
+    ],
+)
+def test_only_rows_with_no_score_and_no_doubt_pass_for_labels(row, verdicts, are_labels):
+    assert judge(read_detections(Events([row])), verdicts).are_labels == are_labels
+
+
 def test_agreement_counts_the_answers_that_a_detection_overlaps_in_the_recordings_analysed():
     found = read_detections(Events([owl(1, 2), owl(2, 3), owl(8, 9), owl(20, 21), owl(5, 6, label="fox")]))
     rows = [owl(1.5, 2.5, "yes", label="Owl"), owl(5, 6, "yes"), owl(8.5, 10, "no"), owl(12, 13, "no")]

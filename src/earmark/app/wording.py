@@ -51,6 +51,17 @@ def worded(message: str, project: Project) -> str:
     return "; ".join([cause, *filter(None, advice)])
 
 
+def review_advice(advice: str) -> str:
+    """Return advice on a class's precision in the words of the review screen.
+
+    Examples
+    --------
+    >>> review_advice("Too few verdicts: check about 9 more, sampled by score.")
+    'Too few answers: check about 9 more, under “Across scores”.'
+    """
+    return advice.replace("verdicts", "answers").replace("sampled by score", "under “Across scores”")
+
+
 @contextmanager
 def notices(project: Project) -> Iterator[list[str]]:
     """Collect what the library has to say on this thread."""

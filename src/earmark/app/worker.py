@@ -45,7 +45,9 @@ def main() -> int:
     quicken_imports()
     if hasattr(os, "nice"):
         os.nice(2)
-    request, reporter = json.load(sys.stdin), _Reporter()
+    if not (text := sys.stdin.read()):
+        return 1  # The server ended before the task's turn came.
+    request, reporter = json.loads(text), _Reporter()
     logging.getLogger("earmark").addHandler(reporter)
     from earmark.app import work
 

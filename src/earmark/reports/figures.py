@@ -14,6 +14,7 @@ from earmark.support.console import notice
 from earmark.support.files import PathLike, written_whole
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_DPI = 150
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     """Write a picture whole, in the format that its name ends in."""
     _check_suffix(path)
     with written_whole(path) as draft, warnings.catch_warnings(record=True) as caught:
-        figure.savefig(draft)
+        figure.savefig(draft, dpi=_DPI)
     if any("missing from" in str(warning.message) for warning in caught):
         notice(f"{Path(path).name}: the font lacks some characters of the labels; set font.family in your matplotlibrc")
 

@@ -19,6 +19,7 @@ from earmark.support.arrays import Floats
 from earmark.support.clock import DAY_S
 
 _LEAST_FOR_PERCENTILE_S = 5
+_NARROWEST = 0.005
 
 
 def draw_history(layout: LevelLayout, figure: FigureBase) -> None:
@@ -68,7 +69,7 @@ def _places(totals: list[Row], axes: Axes) -> tuple[Floats, Floats]:
         left = dates.date2num([datetime.fromisoformat(row["start"]).replace(tzinfo=None) for row in totals])
         axes.xaxis.set_major_locator(locator := dates.AutoDateLocator())
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-        return left, left + lengths / DAY_S
+        return left, _widened(left, left + lengths / DAY_S)
     if len({row["filename"] for row in totals}) == 1:
         axes.set_xlabel("Seconds into the recording")
         left = np.array([row.get("onset") or 0 for row in totals], float)
@@ -76,6 +77,14 @@ def _places(totals: list[Row], axes: Axes) -> tuple[Floats, Floats]:
         axes.set_xlabel("Seconds, with the recordings end to end")
         left = lengths.cumsum() - lengths
     return left, left + lengths
+
+
+def _widened(left: Floats, right: Floats) -> Floats:
+    """Return ends that keep an hour visible among months, as far as there is room before the next interval."""
+    starts = np.append(np.unique(left), np.inf)
+    wanted = left + _NARROWEST * (right.max() - left.min())
+    ends: Floats = np.maximum(right, np.minimum(wanted, starts[np.searchsorted(starts, left, "right")]))
+    return ends
 
 
 def _boxes(axes: Axes, left: Floats, right: Floats, low: Floats, high: Floats, colours: list[Any]) -> None:

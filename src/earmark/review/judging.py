@@ -11,7 +11,7 @@ from earmark.errors import InputError
 from earmark.labels import Event, Events, read_events
 from earmark.labels.columns import column_key
 from earmark.labels.frames import as_events, is_frame
-from earmark.metrics.verdicts import NO, UNSURE, YES
+from earmark.metrics.verdicts import NO, UNREVIEWED, UNSURE, YES
 from earmark.review.detections import SCHEME_COLUMN, SITE_COLUMN, Detections
 from earmark.support.arrays import Bools, Ints
 from earmark.support.console import listed, notice
@@ -43,11 +43,17 @@ class Reviewed:
         return f"<{len(self.detections):,} detections: {yes:,} yes, {no:,} no, {unsure:,} unsure>"
 
     @property
+    def n_unreviewed(self) -> int:
+        """How many have no verdict."""
+        return int(np.count_nonzero(self.verdict == UNREVIEWED))
+
+    @property
     def are_labels(self) -> bool:
-        """Whether the table is a person's own labels: it has no scores or run record, and none of it was doubted."""
+        """Whether the table is a person's own labels: with no scores or run record, and all yes or without verdicts."""
         detections = self.detections
         is_plain = detections.record is None and np.isnan(detections.table.confidence).all()
-        is_undoubted = (self.verdict == YES).all() or not self.verdict.any()
+        has_column = detections.table.verdict.any()
+        is_undoubted = (self.verdict == YES).all() or (not has_column and self.n_unreviewed == len(detections))
         return bool(is_plain and is_undoubted and (len(detections) or detections.source is None))
 
 

@@ -9,12 +9,13 @@ from typing import Any
 from earmark.app.calls.labels import Rows, rows_from
 from earmark.app.calls.results import GROUPS
 from earmark.app.session import Session
+from earmark.app.wording import review_advice
 from earmark.errors import InputError
 from earmark.labels import Event
 from earmark.labels.answers import key_of
 from earmark.labels.history import as_json
 
-_ESTIMATE = ("detections", "yes", "no", "unsure", "precision", "low", "high", "threshold", "kept", "advice")
+_ESTIMATE = ("detections", "yes", "no", "unsure", "precision", "low", "high", "threshold", "kept")
 
 
 def labelled(session: Session, label: str, skip: Rows, count: int) -> Rows:
@@ -50,7 +51,7 @@ def precision(session: Session, label: str, precision: float) -> dict[str, Any]:
     from earmark.review import estimate, judge
 
     found = estimate(judge(session.shelf.of_class(label), session.rows_about(label)), precision).classes[label]
-    return {name: getattr(found, name) for name in _ESTIMATE}
+    return {name: getattr(found, name) for name in _ESTIMATE} | {"advice": review_advice(found.advice)}
 
 
 def set_threshold(session: Session, label: str, threshold: float | None) -> None:

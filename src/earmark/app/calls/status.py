@@ -100,7 +100,7 @@ def _needs_review(session: Session, table: ShelvedTable) -> bool:
             table.judged_at = answers.revision
         if rows is not None:
             reviewed = judge(table.detections, rows)
-            table.needs_review = bool(reviewed.drawn.sum() < _ENOUGH_SAMPLED and not reviewed.verdict.all())
+            table.needs_review = bool(reviewed.drawn.sum() < _ENOUGH_SAMPLED and reviewed.n_unreviewed)
     return table.needs_review
 
 

@@ -49,9 +49,9 @@ export function linkButton(words, href, look = "") {
   return h("a", { class: `button ${look}`, href }, words);
 }
 
-/** @param {string} path a file's, inside the project @param {string} words */
-export function download(path, words) {
-  return h("a", { class: "button", href: fileAddress(path), download: "" }, icon("download"), words);
+/** @param {string} path a file's, inside the project @param {string} words @param {string} [title] what it holds */
+export function download(path, words, title) {
+  return h("a", { class: "button", href: fileAddress(path), download: "", title }, icon("download"), words);
 }
 
 /** The key that does the same as the button that holds it. @param {string} name */

@@ -29,6 +29,15 @@ const KINDS = {
   },
   report: { name: "Report", title: "One page to hand on", tables: [] },
 };
+/** @type {[RegExp, string][]} */
+const CONTENTS = [
+  [/\.effort\.csv$/, "The hours recorded on each occasion of the history"],
+  [/\/history-/, "A row for each site and a column for each occasion, for occupancy models"],
+  [/\/summary\.csv$/, "A row for each class at each site and time"],
+  [/\/levels\.csv$/, "A row for each source at each site and time"],
+  [/\/totals\.csv$/, "Each site over the whole survey"],
+  [/events\.csv$/, "A row for each event that counts"],
+];
 let chosen = "summary";
 
 /** @param {URLSearchParams} values @param {AbortSignal} signal */
@@ -84,7 +93,9 @@ function made(kind, signal) {
     const pages = named(/\.html$/).map((name) =>
       h("a", { class: "button primary", href: address(name), target: "_blank" }, "Open the report"),
     );
-    const downloads = named(/\.(csv|html)$/).map((name) => download(`results/${name}`, baseName(name)));
+    const downloads = named(/\.(csv|html)$/).map((name) =>
+      download(`results/${name}`, baseName(name), CONTENTS.find(([ending]) => ending.test(name))?.[1]),
+    );
     const tables = KINDS[kind].tables.flatMap(([ending, title]) =>
       named(ending).map(async (name) => panel(title, await preview(name, shown))),
     );

@@ -106,6 +106,12 @@ function queues(detections, signal) {
   ];
 }
 
+/** @param {Estimate} found */
+function interval({ low, high }) {
+  if (low === 0 && high === 1) return "";
+  return low === high ? "exactly" : `${percent(low)} to ${percent(high)}`;
+}
+
 /** @param {AbortSignal} signal */
 function precision(signal) {
   const aims = ["0.7", "0.8", "0.9", "0.95"].map(
@@ -130,15 +136,7 @@ function precision(signal) {
         : button("Use for results", set(found.threshold));
     return [
       figure("Answered", number(found.yes + found.no + found.unsure), `of ${number(found.detections)}`),
-      figure(
-        "Precision",
-        percent(found.precision),
-        found.precision === null
-          ? ""
-          : found.low === found.high
-            ? "exactly"
-            : `${percent(found.low)} to ${percent(found.high)}`,
-      ),
+      figure("Precision", percent(found.precision), interval(found)),
       figure(
         ["Threshold for ", select(aims, choice.precision, setAim, { "aria-label": "Precision wanted" })],
         found.threshold?.toFixed(2) ?? "–",
