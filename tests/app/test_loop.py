@@ -247,6 +247,19 @@ def test_clips_with_no_band_are_shown_up_to_just_above_the_boxes_of_their_class(
     expect(page.locator(".tile .scale").first).to_contain_text(re.compile("^0.4 kHz"))
 
 
+def test_detections_are_on_the_spectrogram_until_they_are_answered_there(serve, card, visit, tmp_path):
+    app = serve(card, events=write_detections(tmp_path / "other.csv"))
+    page = visit(app, "listen?name=gone.wav")
+    page.get_by_role("link", name="Choose a recording").click()
+    page.get_by_role("link", name=FIRST).click()
+    expect(detected := page.get_by_role("button", name="Detected")).to_have_count(5)
+    detected.nth(1).click()
+    page.get_by_role("button", name="Wrong").click()
+    expect(detected).to_have_count(4)
+    assert app.saved() == [(4, "whistle", "no")]
+    assert [each["onset"] for each in app.call("events", name=FIRST, start=10.5, stop=11)["detections"]] == [10]
+
+
 def test_a_task_that_fails_says_why(app, visit, tmp_path):
     (tmp_path / "other.csv").write_text("file,start,end,label,confidence\nelsewhere.wav,1,2,owl,0.5\n")
     page = visit(app, "review")

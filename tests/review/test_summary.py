@@ -172,3 +172,9 @@ def test_starts_come_from_the_clock_column_or_a_pattern(tmp_path):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         summary(Events([Event(1, 2, "owl", filename="a.wav")]), **options)
+
+
+def test_totals_count_days_only_where_there_are_dates():
+    names = ["north/20240501_220000.wav", "north/20240502_220000.wav", "south/a.wav"]
+    events = Events([Event(1, 3, "owl", 0.5, name) for name in names[::2]], dict.fromkeys(names, 60))
+    assert [*summary(events).totals()] == [("north", "owl", 1, 0, 2, 1, 2), ("south", "owl", 1, 0, 2, None, None)]

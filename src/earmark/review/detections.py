@@ -112,6 +112,13 @@ class Detections:
         table = self.table.take(self.rows_by_class[name])
         return replace(self, table=replace(table, classes=[name], label=np.zeros_like(table.label)))
 
+    def during(self, name: str, start_s: float, stop_s: float) -> Ints:
+        """Return the indices of the detections that reach into a stretch of a recording, the surest first."""
+        table = self.table
+        rows = np.flatnonzero(table.recording == (table.names.index(name) if name in table.names else -1))
+        rows = rows[(table.offset[rows] > start_s) & (table.onset[rows] < stop_s)]
+        return rows[np.argsort(-table.confidence[rows])]
+
     def events(self) -> Events:
         """Return every detection, with the recordings that were analysed."""
         durations = {each.name: each.duration_s for each in self.recordings}

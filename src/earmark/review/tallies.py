@@ -105,15 +105,15 @@ class Summary:
                 yield *when, label, events, seconds, hours, None if math.isnan(top) else top, confirmed
 
     def totals(self) -> Iterator[tuple[Any, ...]]:
-        """Yield each class at each site over the whole survey, under `TOTALS_HEADER`. Undated recordings are no day."""
+        """Yield each class at each site over the whole survey, under `TOTALS_HEADER`. Without dates, days are None."""
         days = self.by("day")
         for site in days.sites:
             rows = days.rows_of(site)
             dated = np.array([period.date is not None for period in days.periods[rows]])
             sums = days.events[rows].sum(0), days.confirmed[rows].sum(0), days.seconds[rows].sum(0).round(3)
             columns = (each.tolist() for each in (*sums, (days.events[rows][dated] > 0).sum(0)))
-            for label, *figures in zip(self.classes, *columns, strict=True):
-                yield site, label, *figures, int(dated.sum())
+            for label, *figures, n_present in zip(self.classes, *columns, strict=True):
+                yield site, label, *figures, *((n_present, int(dated.sum())) if dated.any() else (None, None))
 
     def event_rows(self) -> Iterator[tuple[Any, ...]]:
         """Yield each detection that is counted, under `EVENT_HEADER`, with its local time."""

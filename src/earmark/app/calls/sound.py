@@ -67,12 +67,9 @@ def events(session: Session, name: str, start: float, stop: float) -> dict[str, 
         labels, revision = [row for row in answers.of_recording(name) if row.timed and row.verdict], answers.revision
     table, answered, margin = session.shelf.table(), {*map(key_of, labels)}, stop - start
     found, hidden = [], 0
-    if table and table.detections and name in (columns := table.detections.table).names:
-        near = (columns.offset > start - margin) & (columns.onset < stop + margin)
-        rows = np.flatnonzero(near & (columns.recording == columns.names.index(name)))
-        if len(rows) > _MOST_DETECTIONS:
-            rows = rows[(columns.offset[rows] > start) & (columns.onset[rows] < stop)]
-        hidden = max(0, len(rows) - _MOST_DETECTIONS)
-        found = [columns.event(row) for row in rows[np.argsort(-columns.confidence[rows])[:_MOST_DETECTIONS]]]
+    if detections := table and table.detections:
+        if len(rows := detections.during(name, start - margin, stop + margin)) > _MOST_DETECTIONS:
+            rows = detections.during(name, start, stop)
+        found, hidden = [*map(detections.table.event, rows[:_MOST_DETECTIONS])], len(rows[_MOST_DETECTIONS:])
     guesses = [as_json(replace(row, verdict="", columns=None)) for row in found if key_of(row) not in answered]
     return {"labels": [*map(as_json, labels)], "detections": guesses, "hidden": hidden, "revision": revision}

@@ -9,6 +9,7 @@ import { number, position } from "../lib/format.js";
 export const MARGIN = { left: 46, top: 10, right: 10, bottom: 26 };
 export const INK = { paper: "#0c0c16", axis: "#a9adbd", selected: "#5ff0c8", playhead: "#ffffff" };
 const FONT = '12px Inter, system-ui, "Segoe UI", sans-serif';
+const BAR = 5;
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 /** @type {Record<string, {ink: string, dash: number[], sign: string}>} */
 const LOOKS = {
@@ -54,6 +55,14 @@ export function drawAxes(pen, port) {
 export function drawRows(pen, port, rows) {
   /** @type {Name[]} */
   const named = [];
+  /** @param {string} words @param {string} ink @param {number} x @param {number} y @param {1 | -1} way where to look for room */
+  const addName = (words, ink, x, y, way) => {
+    const tag = { left: Math.max(x, 0), right: Math.max(x, 0) + pen.measureText(words).width + 8, words, ink };
+    const beside = named.filter((other) => other.right >= tag.left && other.left <= tag.right);
+    const inTheWay = (/** @type {number} */ top) => beside.filter((other) => Math.abs(other.top - top) <= 17);
+    const top = [0, 18, 36].map((drop) => y + way * drop).find((each) => !inTheWay(each).length);
+    if (top !== undefined && !inTheWay(y).some((other) => other.words === words)) named.push({ ...tag, top });
+  };
   Object.assign(pen, { font: FONT, textAlign: "left", textBaseline: "top", lineWidth: 1.25 });
   for (const row of rows) {
     const { left, right, top, bottom } = port.box(row);
@@ -63,18 +72,19 @@ export function drawRows(pen, port, rows) {
     Object.assign(pen, { fillStyle: ink, strokeStyle: row.verdict ? ink : `${ink}a0` });
     if (row.verdict === "checked") {
       pen.fillRect(from, port.height - 4, to - from, 4);
-      pen.fillText(`☑ checked for ${row.label || "every class"}`, Math.max(left, 0) + 4, port.height - 20, to - from);
+      addName(`☑ checked for ${row.label || "every class"}`, ink, left, port.height - 21, -1);
     } else if (right - left < 4) {
       pen.fillRect(left, row.verdict ? 0 : 12, 2, 10); // Thousands of narrow boxes would hide the sound.
     } else {
       pen.setLineDash(dash);
+      if (!row.band) {
+        // Lines of the whole height would hide the sound wherever events are dense.
+        pen.fillRect(from, 0, to - from, BAR);
+        pen.strokeStyle = `${ink}58`;
+      }
       pen.strokeRect(from, top, to - from, bottom - top);
       const words = sign + row.label + (row.verdict || row.confidence === null ? "" : ` ${row.confidence.toFixed(2)}`);
-      const tag = { left: Math.max(left, 0), right: Math.max(left, 0) + pen.measureText(words).width + 8 };
-      const isFree = (/** @type {number} */ y) =>
-        named.every((other) => other.right < tag.left || other.left > tag.right || Math.abs(other.top - y) > 17);
-      const y = [0, 18, 36].map((drop) => Math.max(0, top - 17) + drop).find(isFree);
-      if (y !== undefined) named.push({ ...tag, top: y, words, ink });
+      addName(words, ink, left, row.band ? Math.max(0, top - 17) : BAR + 2, 1);
     }
   }
   pen.setLineDash([]);

@@ -1,10 +1,10 @@
 /** One recording, to hear and to label. */
 
-import { call } from "../lib/api.js";
+import { call, messageOf } from "../lib/api.js";
 import { h, onPageKey, route } from "../lib/dom.js";
 import { date, length, number } from "../lib/format.js";
 import { live, state } from "../lib/store.js";
-import { empty, heading, iconButton } from "../parts/controls.js";
+import { empty, heading, iconButton, linkButton } from "../parts/controls.js";
 import { Editor } from "../parts/editor.js";
 import { eventList } from "../parts/events.js";
 import { around } from "../parts/surroundings.js";
@@ -18,8 +18,12 @@ let last = { name: "" };
 /** @param {URLSearchParams} values @param {AbortSignal} signal */
 export function listen(values, signal) {
   const draw = async (/** @type {boolean} */ any) => {
-    if (!any) return empty("listen", "No recordings yet", "They will be here once the card has been read.");
-    const recording = await call("recording", { name: values.get("name") ?? last.name }, signal);
+    if (!any) return nothing("No recordings yet", "They will be here once the card has been read.");
+    const recording = await call("recording", { name: values.get("name") ?? last.name }, signal).catch(messageOf);
+    if (typeof recording === "string") {
+      if (!signal.aborted) last = { ...last, name: "" };
+      return nothing("That cannot be opened", recording, linkButton("Choose a recording", route("card")));
+    }
     const viewer = new Viewer(recording, signal);
     viewer.setTone(last.tone ?? {});
     const editor = new Editor(viewer);
@@ -41,6 +45,11 @@ export function listen(values, signal) {
     return parts;
   };
   return [live(() => state.card.recordings > 0, draw, signal)];
+}
+
+/** @param {string} title @param {string} words @param {Child[]} actions */
+function nothing(title, words, ...actions) {
+  return [heading("Listen", "Hear a recording, and label it."), empty("listen", title, words, actions)];
 }
 
 /** Return where the user was, or the start of another recording at the same frequencies. @param {Recording} recording */

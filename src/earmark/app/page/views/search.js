@@ -67,16 +67,17 @@ export function search(values, signal) {
   const draw = (/** @type {string} */ how, /** @type {AbortSignal} */ shown) => {
     if (how === "unbegun") void start("index");
     grid = how === "ready" ? new Grid(fetchPage, finished, shown, () => choice.by !== "labelled") : undefined;
+    const isStopped = ["failed", "cancelled"].includes(how);
     const words =
       "earmark indexes each recording the first time that you search. You can use the other screens meanwhile.";
     return (
       grid?.element ?? [
         empty(
           "search",
-          "One moment",
+          isStopped ? "The card is not ready to search" : "One moment",
           words,
           taskStatus("index", shown),
-          ["failed", "cancelled"].includes(how) && button("Continue", () => start("index"), { class: "primary" }),
+          isStopped && button("Continue", () => start("index"), { class: "primary" }),
         ),
       ]
     );
