@@ -25,7 +25,7 @@ from earmark.support.files import PathLike
 from earmark.support.graph import run_graph
 
 PerClass = float | Mapping[str, float] | None
-_BATCH_FRAMES = 4096
+_BATCH_FRAMES = 8192
 
 
 @dataclass(frozen=True)
