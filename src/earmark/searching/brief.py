@@ -16,22 +16,21 @@ from earmark.searching.examples import Example
 from earmark.searching.hits import Hit, source_of
 from earmark.searching.lessons import Lesson, overlaps, thinned
 from earmark.searching.ranker import OUTSIDE_BAND, Ranker, Regression
+from earmark.searching.space import unit
 from earmark.searching.spectra import bands_within, excerpts
-from earmark.support.arrays import Floats, Ints
+from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.progress import progress
 
-SHAPE_SHARE = 0.3
+SHAPE_SHARE = 0.4
 """How much of a hit's score comes from its window, and not from its cell."""
 LEAST_MATCH = 0.4
 """A window that matches less than this share of the best one near it is a pause or another sound."""
 _PIECE_CELLS = 2
-_STEPS_PER_SOUND, _WINDOW_SOUNDS = 6, 1.5
-COMPRESSION = 0.15
-"""The exponent that turns power into a picture. It is small, so that a faint call looks like a loud one."""
-NOISE_LEVEL, NOISE_LENGTH = 1.12, 0.3
-CONTRAST = 0.7
-"""How much of the bands around is taken from each, so that a broad noise does not pass for a narrow call."""
-BAND_FOCUS = 0.25
+_STEPS_PER_SOUND, _WINDOW_SOUNDS, _APART_SOUNDS = 10, 1.5, 0.8
+_NOISE_LEVEL, _NOISE_SQUARE = 0.3, 2.8
+_KNEE = 0.25
+"""Above this height a picture grows only by its logarithm, so that a faint call looks like a loud one."""
+_LEAST_BAND, _SHARPNESS = 0.003, 3.0
 CLEAR = 16.0
 """A sound that is less than 12 dB above its surroundings has no clear ends, and is given the examples' length."""
 _MOST_EXAMPLES, _MOST_OTHERS = 60, 40
@@ -55,8 +54,10 @@ class _View:
         power, hop_s = prominence(samples, sample_rate, frame_s)
         power = np.pad(power, ((0, 0), (0, max(0, n_bands - power.shape[1]))))[:, :n_bands]
         step = max(1, round(seconds / _STEPS_PER_SOUND / (frame_s / 2)))
-        picture = np.maximum(smoothed(power, step + 1)[::step] ** COMPRESSION - NOISE_LEVEL, 0)
-        picture = np.maximum(picture - CONTRAST * picture @ band_filter(n_bands, 5, 0, 1), 0)
+        levels = np.log(smoothed(power, step + 1, step) + 1e-3)
+        # Each band counts from those around it, so that a broad noise does not pass for a narrow call.
+        heights = levels - np.maximum(levels @ band_filter(n_bands, 5, 0, 1), 0) - _NOISE_LEVEL
+        picture = np.log1p(np.maximum(heights, 0) / _KNEE)
         n_steps = 2 * round(_WINDOW_SOUNDS * seconds / (step * frame_s)) + 1
         return cls(start_s, hop_s, step * hop_s, power, np.pad(picture, ((n_steps // 2,) * 2, (0, 0))), n_steps)
 
@@ -80,11 +81,8 @@ class BriefFinder:
         yes, no = self._windows(lesson.yes, _MOST_EXAMPLES), self._windows(lesson.no, _MOST_EXAMPLES)
         others = self._windows(lesson.others, _MOST_OTHERS)
         box = np.maximum(bands_within(lesson.band_hz, self._table.n_bands)[1::2], OUTSIDE_BAND**2)
-        self._weights = box
-        profile = np.sum([self._rows(each[:1]).reshape(-1, self._n_bands) ** 2 for each in yes], axis=(0, 1))
-        profile = profile @ band_filter(self._n_bands, 2, 0, 1) + 1e-9
-        self._profile = box * profile / profile.max()
-        self._weights = box * (self._profile + 0.01) ** (BAND_FOCUS / 2)
+        self._profile = box * _shared_bands(np.stack([each[0] for each in yes]) * box)
+        self._weights = box * np.sqrt(self._profile + _LEAST_BAND)
         groups = [
             ([each[:1] for each in yes], 1.0),
             ([each[:1] for each in no], 1.0),
@@ -93,7 +91,7 @@ class BriefFinder:
         ]
         rows = self._rows(np.concatenate([each for group, _ in groups for each in group]))
         weights = np.concatenate([np.full(sum(map(len, group)), weight) for group, weight in groups])
-        self._regression = Regression.fit(rows, (np.arange(len(rows)) < len(yes)).astype(np.float32), weights)
+        self._regression = Regression.fit(rows, len(yes), weights, _SHARPNESS)
         self._scale = ranker.example_score / max(float(self._regression(rows[: len(yes)]).mean()), 1e-3)
 
     def hits(self, cells: Ints, count: int) -> list[Hit]:
@@ -122,7 +120,7 @@ class BriefFinder:
     def _rows(self, windows: Floats) -> Floats:
         """Return windows as rows of length 1, or less for one that holds little but noise."""
         rows = (windows * self._weights).reshape(len(windows), -1)
-        scaled: Floats = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + np.float32(NOISE_LENGTH))[:, None]
+        scaled: Floats = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + np.float32(_NOISE_SQUARE))[:, None]
         return scaled
 
     def _found(self, pieces: Ints) -> list[Hit]:
@@ -145,14 +143,12 @@ class BriefFinder:
 
     def _sounds(self, view: _View, place: int, piece: int, end_s: float) -> list[Hit]:
         """Return a hit for each window in a piece that matches better than those within most of a sound's length."""
-        times, reach = view.times, max(1, round(0.7 * self._seconds / view.step_s))
-        matches = self._regression(self._rows(view.windows(np.arange(len(times))))) * self._scale
-        around = np.lib.stride_tricks.sliding_window_view(
-            np.pad(matches, reach, constant_values=-np.inf), 2 * reach + 1
-        )
+        times, reach = view.times, max(1, round(_APART_SOUNDS * self._seconds / view.step_s))
+        rows = self._rows(view.windows(np.arange(len(times))))
+        matches = self._regression(rows) * self._scale
         start, stop = self._table.starts[place : place + 2]
         cells = np.minimum(start + (times / self._table.cell_s[place]).astype(int), stop - 1)
-        own = (around.argmax(axis=1) == reach) & (self._pieces(cells) == piece)
+        own = _peaks(matches, reach) & (self._pieces(cells) == piece) & rows.any(axis=1)
         own &= matches >= min(matches.max(), LEAST_MATCH * matches.max())
         scores = (1 - SHAPE_SHARE) * self._ranker.scores(cells[own]) + SHAPE_SHARE * matches[own]
         envelope, hits = smoothed(view.power @ self._profile, 1 + round(view.step_s / view.hop_s / 3)), []
@@ -165,6 +161,24 @@ class BriefFinder:
                 onset, offset = (view.start_s + frame * view.hop_s for frame in found)
             hits.append(Hit(place, max(0.0, onset), min(offset, end_s), score, piece))
         return hits
+
+
+def _shared_bands(windows: Floats) -> Floats:
+    """Return up to 1 for each band in which the examples sound. Whatever is heard in only a few counts for little."""
+    blur, edge = band_filter(windows.shape[2], 1, 0, 1), round(windows.shape[1] // 2 * (1 - 1 / _WINDOW_SOUNDS))
+    windows = unit(windows.reshape(len(windows), -1)).reshape(windows.shape)
+    strengths = np.linalg.norm(windows[:, edge : windows.shape[1] - edge], axis=1) @ blur
+    shared: Floats = np.sqrt(strengths).mean(axis=0) ** 4 @ blur + 1e-12
+    return shared / shared.max()
+
+
+def _peaks(values: Floats, reach: int) -> Bools:
+    """Mark the greatest value, then the greatest that is more than `reach` away, and so on."""
+    peaks, free = np.zeros(len(values), bool), [True] * (len(values) + 2 * reach)
+    for at in np.argsort(-values).tolist():
+        if free[at + reach]:
+            peaks[at], free[at : at + 2 * reach + 1] = True, [False] * (2 * reach + 1)
+    return peaks
 
 
 def _margin_s(seconds: float) -> float:

@@ -33,17 +33,17 @@ def prominence(samples: Floats, sample_rate: int, frame_s: float) -> tuple[Float
     """Return the power in each pair of bands as a multiple of the excerpt's background there, and the hop."""
     power, hop_s = band_power(samples, sample_rate, frame_s)
     power = power @ band_filter(power.shape[1], 1, 0, 2)
-    steady = np.sort(smoothed(power, 2)[:: 1 + len(power) // 64], axis=0)
+    steady = np.sort(smoothed(power, 2, 1 + len(power) // 64), axis=0)
     return power / np.maximum(steady[len(steady) // 4], power.max() * _RANGE), hop_s
 
 
-def smoothed(rows: Floats, reach: int) -> Floats:
-    """Return rows averaged in time under a triangle that falls to zero `reach` rows away."""
-    total = rows * np.float32(reach)
-    for shift in range(1, min(reach, len(rows))):
-        total[shift:] += rows[:-shift] * np.float32(reach - shift)
-        total[:-shift] += rows[shift:] * np.float32(reach - shift)
-    return total / np.float32(reach**2)
+def smoothed(rows: Floats, reach: int, stride: int = 1) -> Floats:
+    """Return every `stride`th row, averaged in time under a triangle that falls to zero `reach` rows away."""
+    padded = np.zeros((len(rows) + 2 * reach, *rows.shape[1:]), np.float32)
+    padded[reach:-reach], total = rows, np.zeros_like(rows[::stride])
+    for shift in range(1, 2 * reach):
+        total += padded[shift : shift + len(rows) : stride] * np.float32((reach - abs(shift - reach)) / reach**2)
+    return total
 
 
 def sounding(envelope: Floats, first: int, stop: int, clear: float) -> tuple[int, int] | None:

@@ -1,11 +1,13 @@
 """Hits for sounds that last many cells: runs of high scores, with their ends moved to where the level steps."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 
 from earmark.searching.cells import FRAME_S, LEVEL, REGION_BANDS, band_filter
 from earmark.searching.envelopes import runs
+from earmark.searching.examples import cells_of
 from earmark.searching.hits import Hit, source_of
 from earmark.searching.lessons import Lesson, overlaps
 from earmark.searching.ranker import Ranker
@@ -13,12 +15,15 @@ from earmark.searching.spectra import band_power, bands_within, excerpts
 from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.progress import progress
 
-HOLD = 0.5
-"""A sound goes on while its score stays this far up from the lowest around to its peak."""
+HOLD = 0.6
+"""A sound goes on while its score stays this far up from the usual one to its peak."""
 _LEAST_FALL = 0.02
-_STEP_S = 0.4
+_STEP_S, _LEAST_FRAMES = 0.4, 4
 _LEAST_STEP = 0.9  # 4 dB
 _SEEK_S = 0.75
+
+Edges = dict[tuple[int, float, int], float]
+"""Where each edge belongs, by its recording's place, its time, and 1 for an onset or -1 for an offset."""
 
 
 class LastingFinder:
@@ -30,9 +35,9 @@ class LastingFinder:
         regions = np.nan_to_num(rises).clip(0).mean(axis=0) + 0.05
         n_bands = self._table.n_bands
         by_band = regions[np.minimum(np.arange(n_bands) // REGION_BANDS, len(regions) - 1)]
-        self._profile = by_band * bands_within(lesson.band_hz, n_bands) + 1e-6
+        self._profile = (by_band * bands_within(lesson.band_hz, n_bands) + 1e-6)[1::2].astype(np.float32)
         self._offered = np.zeros(len(self._table), bool)
-        self._reach_cells = round(3 * lesson.seconds / self._table.cell_s[0])
+        self._reach_cells = round(lesson.seconds / self._table.cell_s[0])
         self._seek_s = _SEEK_S + min(0.1 * lesson.seconds, 1.5)
 
     def hits(self, cells: Ints, count: int) -> list[Hit]:
@@ -40,10 +45,14 @@ class LastingFinder:
         for seed in cells.tolist():
             if not taken[seed] and len(peaks) < count:
                 hit, run = self._grown(seed, taken)
+                start, stop = self._table.starts[hit.place : hit.place + 2]
                 # What slopes away from a better hit may be a fainter part or another sound. It has no edges of its own.
-                (slopes if taken[max(seed - 1, 0) : seed + 2].any() else peaks).append(hit)
+                (slopes if taken[max(seed - 1, start) : min(seed + 2, stop)].any() else peaks).append(hit)
                 taken[run] = True
-        return self._tightened(peaks) + slopes
+        edges = self._edges(peaks)
+        heard = {place for place, _, _ in edges}
+        beside = (self._beside(hit, edges) for hit in slopes if hit.place in heard)
+        return _moved(peaks, edges) + [hit for hit in beside if hit.offset - hit.onset > _STEP_S]
 
     def questions(self, cells: Ints) -> list[Hit]:
         hits = []
@@ -53,7 +62,7 @@ class LastingFinder:
                 self._offered[run] = True
                 if not overlaps(hit.span, self._lesson.answered.get(hit.place, ()), 0.0):
                     hits.append(hit)
-        return self._tightened(hits)
+        return _moved(hits, self._edges(hits))
 
     def _grown(self, seed: int, taken: Bools | None) -> tuple[Hit, Ints]:
         """Return the run of high scores around a cell, up to any that is `taken`, as a hit and as cells."""
@@ -63,45 +72,66 @@ class LastingFinder:
         while True:
             around = np.arange(max(start, seed - reach), min(end, seed + reach + 1))
             scores, at = self._ranker.scores(around), seed - around[0]
-            low = min(scores.min(), scores[at] - _LEAST_FALL)
-            high = scores >= low + HOLD * (scores[at] - low)
+            high = scores >= scores[at] - (1 - HOLD) * max(scores[at] - self._ranker.usual_score, _LEAST_FALL)
             starts, stops = runs(high if taken is None else high & ~taken[around])
             first, stop = int(starts[stops > at][0]), int(stops[stops > at][0])
             if (first > 0 or around[0] == start) and (stop < len(around) or around[-1] == end - 1):
                 break
-            reach *= 4
+            reach *= 2
         cell_s, duration_s = self._table.cell_s[place], self._table.recordings[place].file.info.duration_s
-        onset, offset = (around[0] - start + np.array([first, stop])) * cell_s
+        onset, offset = ((around[0] - start + np.array([first, stop])) * cell_s).tolist()
         offset = duration_s if around[0] + stop == end else offset
         # The cells' own scores count too, or silence beside a long sound would seem to be some of it.
         score = (scores[first:stop] + self._ranker.own_scores(around[first:stop])).mean() / 2
         return Hit(place, onset, offset, float(score), seed), around[first:stop]
 
-    def _tightened(self, hits: list[Hit]) -> list[Hit]:
-        """Move each onset to the greatest rise in level near it, and each offset to the greatest fall."""
-        edges, moved = defaultdict[int, list[tuple[float, int, Hit]]](list), {}
+    def _beside(self, slope: Hit, edges: Edges) -> Hit:
+        """Return a slope that still meets the hits beside it, and that scores no more than its own cells do."""
+        place, info = slope.place, self._table.recordings[slope.place].file.info
+        span = edges.get((place, slope.onset, -1), slope.onset), edges.get((place, slope.offset, 1), slope.offset)
+        own = self._ranker.own_scores(self._table.starts[place] + cells_of(span, info.n_samples, info.sample_rate))
+        return Hit(place, *span, min(slope.score, float(own.mean())), slope.seed)
+
+    def _edges(self, hits: list[Hit]) -> Edges:
+        """Find the greatest rise in level near each onset, and the greatest fall near each offset."""
+        by_place, edges = defaultdict[int, list[tuple[float, int, float]]](list), Edges()
         for hit in hits:
-            edges[hit.place] += [(hit.onset, 1, hit), (hit.offset, -1, hit)]
+            by_place[hit.place] += [(hit.onset, 1, sum(hit.span) / 2), (hit.offset, -1, sum(hit.span) / 2)]
         reach = self._seek_s + _STEP_S
-        with progress(f"Finding {self._lesson.label}", len(edges), "files") as advance:
-            for place, own in edges.items():
+        with progress(f"Finding {self._lesson.label}", len(by_place), "files") as advance:
+            for place, own in by_place.items():
                 if source := source_of(self._table, place):
                     own.sort()
                     found = excerpts(source, [(time - reach, time + reach) for time, _, _ in own])
-                    for (time, sign, hit), (start_s, samples) in zip(own, found, strict=True):
+                    for (time, sign, middle), (start_s, samples) in zip(own, found, strict=True):
                         times, steps = self._steps(start_s, samples, source.sample_rate, sign)
-                        steps *= (sign * (times - sum(hit.span) / 2) < 0) & (abs(times - time) <= self._seek_s)
-                        moved[hit, sign] = float(times[steps.argmax()]) if (steps > _LEAST_STEP).any() else time
+                        steps *= (sign * (times - middle) < 0) & (abs(times - time) <= self._seek_s)
+                        edges[place, time, sign] = float(times[steps.argmax()]) if (steps > _LEAST_STEP).any() else time
                 advance(1)
-        return [hit._replace(onset=moved[hit, 1], offset=moved[hit, -1]) for hit in hits if (hit, 1) in moved]
+        return edges
 
     def _steps(self, start_s: float, samples: Floats, sample_rate: int, sign: int) -> tuple[Floats, Floats]:
         """Return times in an excerpt, and how far the class's bands rise there; or fall, for a `sign` of -1."""
         power, hop_s = band_power(samples, sample_rate, FRAME_S)
-        levels = np.log(power @ band_filter(power.shape[1], 1, 0, 1))
-        sums = np.vstack([0 * levels[0], levels.cumsum(axis=0)])
-        at = np.arange(4, len(levels) - 3)
-        before, after = (np.clip(at + shift * round(_STEP_S / hop_s), 0, len(levels)) for shift in (-1, 1))
-        change = (sums[after] - sums[at]) / (after - at)[:, None] - (sums[at] - sums[before]) / (at - before)[:, None]
+        levels = np.log(power @ band_filter(power.shape[1], 1, 0, 2))
+        change = _step_filter(len(levels), round(_STEP_S / hop_s)) @ levels
         weights = self._profile[: levels.shape[1]]
-        return start_s + at * hop_s, np.sqrt(np.maximum(sign * change, 0) ** 2 @ weights / weights.sum())
+        steps = np.sqrt(np.maximum(sign * change, 0) ** 2 @ weights / weights.sum())
+        return start_s + (_LEAST_FRAMES + np.arange(len(steps))) * hop_s, steps
+
+
+@lru_cache(maxsize=16)
+def _step_filter(n_frames: int, reach: int) -> Floats:
+    """Return a matrix that gives, between two frames, the mean of up to `reach` after less that of those before."""
+    lags = np.arange(n_frames) - np.arange(_LEAST_FRAMES, n_frames - _LEAST_FRAMES + 1)[:, None]
+    after, before = (lags >= 0) & (lags < reach), (lags < 0) & (lags >= -reach)
+    return np.asarray(after / after.sum(axis=1)[:, None] - before / before.sum(axis=1)[:, None], np.float32)
+
+
+def _moved(hits: list[Hit], edges: Edges) -> list[Hit]:
+    """Return hits with their ends at the edges, without those of a recording that could not be read."""
+    return [
+        hit._replace(onset=edges[hit.place, hit.onset, 1], offset=edges[hit.place, hit.offset, -1])
+        for hit in hits
+        if (hit.place, hit.onset, 1) in edges
+    ]

@@ -15,7 +15,7 @@ from earmark.searching.table import CellTable
 from earmark.support.arrays import Floats, Ints
 from earmark.support.progress import still_working
 
-SHARPNESS = 3.0
+SHARPNESS = 1.5
 RIDGE = 0.3
 UNLABELLED_WEIGHT = 0.01
 OTHERS_WEIGHT = 0.3
@@ -28,6 +28,7 @@ _WIDEST_SMOOTHING_CELLS = 6.0
 _LEAST_AGREEMENT, _LEAST_DISSENT = 0.05, 0.3
 BRIEF_PLAIN_SHARE = 0.6
 OUTSIDE_BAND = 0.1
+_MOST_USUAL = 0.3  # of the examples' score; a class that fills most of the audio would raise it
 _CELLS_AT_ONCE = 4096
 
 
@@ -37,21 +38,22 @@ class Regression:
 
     rows: Floats
     coefficients: Floats
+    sharpness: float
 
     @classmethod
-    def fit(cls, rows: Floats, targets: Floats, weights: Floats) -> "Regression":
-        """Learn from `rows` with their `targets` of 0 or 1, each counting by its weight."""
-        return cls(rows, _ridge(likeness(rows, rows), targets, weights))
+    def fit(cls, rows: Floats, n_yes: int, weights: Floats, sharpness: float) -> "Regression":
+        """Learn from `rows`, of which the first `n_yes` are 1 and the rest 0, each counting by its weight."""
+        return cls(rows, _ridge(likeness(rows, rows, sharpness), n_yes, weights), sharpness)
 
     def __call__(self, rows: Floats) -> Floats:
-        return likeness(rows, self.rows) @ self.coefficients
+        return likeness(rows, self.rows, self.sharpness) @ self.coefficients
 
 
-def likeness(rows: Floats, others: Floats) -> Floats:
-    """Return the kernel between unit rows: 1 for equals, and near 0 for those that have nothing in common."""
+def likeness(rows: Floats, others: Floats, sharpness: float = 3.0) -> Floats:
+    """Return the kernel between unit rows: 1 for equals, and the sharper the less for those that differ."""
     products = rows @ others.T
     products -= 1
-    products *= SHARPNESS
+    products *= sharpness
     return np.exp(products, out=products)
 
 
@@ -62,8 +64,8 @@ class Ranker:
     ----------
     weights
         How much each value of a vector matters to the class.
-    example_score
-        The mean score of the examples.
+    example_score, usual_score
+        The mean score of the examples, and that of audio without the class.
     width
         How many cells a score is averaged over.
     """
@@ -71,7 +73,7 @@ class Ranker:
     def __init__(self, lesson: Lesson, table: CellTable, space: Space, unlabelled: Cells) -> None:
         self.table, self._space = table, space
         yes, no = (_thinned_vectors(examples, space) for examples in (lesson.yes, lesson.no))
-        self.weights = _relevance(np.stack([each.mean(axis=0) for each in yes]), space)
+        self.weights = _relevance(space.separated(np.stack([each.mean(axis=0) for each in yes])), space)
         if lesson.is_brief:
             # Examples from one site agree on its background too, so only what stands out from that may count.
             self.weights **= 2
@@ -80,16 +82,18 @@ class Ranker:
         space.by_region(self.weights)[:] *= _usable_regions(lesson, table)
         others = [each.cells[len(each.cells) // 2 :][:1] for each in lesson.others]
         rest = space.vectors(Cells.joined([*others, unlabelled]))
-        rows = unit(np.vstack([*yes, *no, rest]) * self.weights)
+        vectors = np.vstack([*yes, *no, rest])
         weights = np.concatenate(
             [np.full(len(each), len(each) ** -0.5) for each in yes + no]
             + [np.full(len(others), OTHERS_WEIGHT), np.full(len(unlabelled), UNLABELLED_WEIGHT)]
         )
         n_yes = sum(map(len, yes))
-        targets = (np.arange(len(rows)) < n_yes).astype(np.float32)
-        self._regression = Regression.fit(rows, targets, weights)
+        self._regression = Regression.fit(rows := self._rows(vectors), n_yes, weights, SHARPNESS)
         self.example_score = float(self._regression(rows[:n_yes]).mean())
-        self._direction = _ridge(rows @ rows.T + 1, targets, weights) @ rows
+        usual = np.median(self._regression(rows[-len(unlabelled) :]))
+        self.usual_score = min(float(usual), _MOST_USUAL * self.example_score)
+        rows = unit(vectors * self.weights)  # The scan works on each value by itself.
+        self._direction = _ridge(rows @ rows.T + 1, n_yes, weights) @ rows
         self._scores = np.full(len(table), np.nan, np.float32)
         deviation = min(SMOOTHING * lesson.seconds / table.cell_s[0], _WIDEST_SMOOTHING_CELLS)
         self._shifts = np.arange(-int(2 * deviation + 0.5), int(2 * deviation + 0.5) + 1)
@@ -110,14 +114,14 @@ class Ranker:
 
     def vectors(self, cells: Ints) -> Floats:
         """Return the weighted unit vectors of cells, given in rising order."""
-        return unit(self._space.vectors(self.table.cells(cells)) * self.weights)
+        return self._rows(self._space.vectors(self.table.cells(cells)))
 
     def own_scores(self, cells: Ints) -> Floats:
         """Return the score of each cell by itself. Digital silence scores 0."""
         new = np.unique(cells[np.isnan(self._scores[cells])])
         for first in range(0, len(new), _CELLS_AT_ONCE):
             found = self.table.cells(own := new[first : first + _CELLS_AT_ONCE])
-            self._scores[own] = self._regression(unit(self._space.vectors(found) * self.weights)) * found.audible
+            self._scores[own] = self._regression(self._rows(self._space.vectors(found))) * found.audible
             still_working()
         return self._scores[cells]
 
@@ -130,10 +134,13 @@ class Ranker:
         averages: Floats = (self.own_scores(inside) * taps).sum(axis=1) / taps.sum(axis=1)
         return averages
 
+    def _rows(self, vectors: Floats) -> Floats:
+        return unit(self._space.separated(vectors) * self.weights)
 
-def _ridge(kernel: Floats, targets: Floats, weights: Floats) -> Floats:
+
+def _ridge(kernel: Floats, n_yes: int, weights: Floats) -> Floats:
     kernel[np.diag_indices_from(kernel)] += RIDGE / weights
-    return np.linalg.solve(kernel, targets.astype(np.float32))
+    return np.linalg.solve(kernel, (np.arange(len(kernel)) < n_yes).astype(np.float32))
 
 
 def _thinned_vectors(examples: list[Example], space: Space) -> list[Floats]:

@@ -16,6 +16,7 @@ from earmark.support.compiled import kernel
 _PRIOR_CELLS = 5
 """A block this short takes half of its background from the usual one, as the sound may fill it."""
 _LEAST_SPREAD = 0.1  # of the mean spread, so that a value that hardly varies is not magnified without bound
+_SEPARATION, _LEAST_VARIANCE = 0.2, 0.05  # 0.5 would whiten the patterns altogether
 
 
 class Space:
@@ -32,6 +33,7 @@ class Space:
         self._extra_mean = sample.extra.mean(axis=0)
         # The joined features count for as much as the patterns, however many they are.
         self._extra_gain = _gains(sample.extra.std(axis=0)) * (self.n_own / max(1, len(self._extra_mean))) ** 0.5
+        self._separation = np.stack([*map(_separation, self.by_region(self.vectors(sample)).swapaxes(0, 1))])
 
     def vectors(self, cells: Cells) -> Floats:
         """Return a row for each cell, with zeros for the regions that it lacks."""
@@ -41,6 +43,11 @@ class Space:
         views[np.isnan(views)] = 0
         own = views.reshape(len(cells), self.n_own)
         return np.hstack([own, self._scaled_extra(cells.extra)]) if cells.extra.shape[1] else own
+
+    def separated(self, vectors: Floats) -> Floats:
+        """Return vectors with less of what a region's patterns have in common, which is mostly loudness."""
+        own = self._separation @ self.by_region(vectors)
+        return np.hstack([own.reshape(len(vectors), self.n_own), vectors[:, self.n_own :]])
 
     def by_region(self, rows: Floats) -> Floats:
         """Return a view of the part of vectors that holds patterns, shape (..., 2, N_PATTERNS, n_regions)."""
@@ -88,6 +95,15 @@ def _gains(spread: Floats) -> Floats:
     gains = 1 / (spread + _LEAST_SPREAD * spread.mean())
     scaled: Floats = gains / np.sqrt(np.mean((gains * spread) ** 2))
     return scaled
+
+
+def _separation(view: Floats) -> Floats:
+    """Return a matrix that partly whitens the patterns of a view, shape (n_cells, N_PATTERNS, n_regions)."""
+    rows = view.swapaxes(1, 2).reshape(-1, N_PATTERNS)
+    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+    factors = (variances + _LEAST_VARIANCE) ** -_SEPARATION
+    matrix: Floats = axes * factors @ axes.T / np.sqrt(max(np.mean(variances * factors**2), _LEAST_VARIANCE))
+    return matrix
 
 
 @kernel
