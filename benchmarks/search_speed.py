@@ -17,7 +17,7 @@ from time import perf_counter
 
 import numpy as np
 import soundfile
-from timing import best_of
+from timing import best_of, in_turn
 
 import earmark
 from earmark.audio import read
@@ -49,8 +49,11 @@ def measure(data):
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("wav", "flac"):
             path = write_audio(data, Path(folder, f"audio.{suffix}"))
-            ours = best_of(lambda path=path: earmark.open_index(path, tempfile.mkdtemp(dir=folder)), 3)
-            theirs = best_of(lambda path=path: embed(path), 3)
+            jobs = (
+                lambda path=path: earmark.open_index(path, tempfile.mkdtemp(dir=folder), jobs=1),
+                lambda path=path: embed(path),
+            )
+            ours, theirs = in_turn(*jobs, repeats=3)
             rows.append((f"index {MINUTES} min of {suffix.upper()}", "YAMNet, 8-bit", ours, theirs))
     return rows
 

@@ -1,11 +1,12 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from planted import matched, of, sweep, write_recording
 
-from earmark import load_dataset, read_events, read_record
+from earmark import Events, load_dataset, read_events, read_record
 from earmark.searching import explore, search
 
 
@@ -78,6 +79,16 @@ def test_examples_may_be_class_folders_or_labels_beside_or_apart_from_the_audio(
         track.write_text(f"{hoot.onset}\t{hoot.offset}\thoot\n")
         assert matched(search(track, card, top=8).results, of(events, "hoot"))
     assert matched(search(card, card, labels="tracks", top=8).results, of(events, "hoot"))
+
+
+def test_examples_and_verdicts_may_be_events_or_data_frames_and_the_later_verdict_stands(card, events, index):
+    pytest.importorskip("pandas")
+    hoots = of(events, "hoot")
+    write_example(hoots[0])
+    examples, verdicts = Events(hoots[:2]), Events([replace(hoots[0], verdict="no"), replace(hoots[1], verdict="yes")])
+    for given in [(examples.to_pandas(), verdicts.to_pandas()), ("examples.tsv", [*verdicts])]:
+        assert matched(search(given[0], card, verdicts=given[1], top=7).results, hoots[1:])
+    assert matched(index.search(examples.to_pandas(), 8), hoots)
 
 
 @pytest.mark.parametrize(

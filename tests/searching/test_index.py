@@ -178,7 +178,6 @@ def test_the_scan_equals_plain_arithmetic_on_the_vectors(card, events, joined):
 
 
 def test_the_gaps_of_a_triggered_file_hold_no_cells_and_make_no_sound(tmp_path):
-
     rng = np.random.default_rng(0)
     parts = [rng.normal(0, 100, 256 * 125) for _ in range(3)]
     for part in parts[::2]:

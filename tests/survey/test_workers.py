@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from survey.tones import RATE, contents, make_detector, record, sound
 
-from earmark import detect, write_features
+from earmark import detect, open_index, write_features
 from earmark.audio import AudioFile, write_audio
 from earmark.datasets import load_dataset
 from earmark.errors import AudioError, Cancelled, InputError
@@ -18,6 +18,7 @@ from earmark.jobs import Workers, recordings, workers
 from earmark.jobs.journal import Journal
 from earmark.jobs.recordings import batched
 from earmark.model import Source
+from earmark.searching import building
 from earmark.training.rows import Reading, dataset_rows
 
 # Even without a dashboard, each node serves HTTP, by default on every interface.
@@ -152,6 +153,17 @@ def test_a_cluster_gives_the_same_features(tmp_path, cluster, site, dataset, mon
     remote = dataset_rows(dataset, frontend, Reading(scheduler=cluster.scheduler_address))
     for rows, recording in zip(remote, dataset.recordings, strict=True):
         assert np.array_equal(rows, np.concatenate([*frontend.rows(Source(recording.path))]))
+
+
+def test_a_cluster_makes_the_same_search_index(tmp_path, cluster, site, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    record(site / "long.wav", 310, [(10, 100, "high")])  # two stretches
+    here = open_index("site", "here", jobs=1).table
+    monkeypatch.setattr(building, "describe", None)  # so only the cluster can do the work
+    there = open_index("site", "there", scheduler=cluster.scheduler_address).table
+    cells = np.arange(len(here))
+    assert [each.key for each in there.recordings] == [each.key for each in here.recordings]
+    assert np.array_equal(there.cells(cells).values, here.cells(cells).values, equal_nan=True)
 
 
 def test_a_cluster_gives_the_same_events_despite_losing_a_worker(tmp_path, cluster, model, site, monkeypatch):

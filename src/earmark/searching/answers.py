@@ -10,6 +10,7 @@ from earmark.datasets import Dataset, load_dataset
 from earmark.datasets.pairing import UnmatchedError
 from earmark.errors import InputError
 from earmark.labels import Event, Events, read_events
+from earmark.labels.frames import as_events
 from earmark.labels.joining import row_key, with_classes
 from earmark.labels.names import is_audio_name
 from earmark.outputs import read_record
@@ -92,8 +93,17 @@ def rows_of(dataset: Dataset) -> list[Event]:
     return [replace(row, filename=str(each.path.absolute())) for each in dataset.recordings for row in each.rows]
 
 
-def merged(rows: Iterable[Event]) -> Sequence[Event]:
-    """Return rows with each class spelt one way. Of two verdicts on one sound, the later stands."""
+def rows_in_memory(labels: Iterable[Event]) -> list[Event]:
+    """Return the rows of events or a DataFrame, each with the path of its audio if the table knows that."""
+    table = as_events(labels)
+    return [replace(row, filename=str(table.place(row.filename) or row.filename)) for row in table.rows]
+
+
+def merged(rows: Iterable[Event], card: Mapping[str, Path]) -> Sequence[Event]:
+    """Return rows with each class and recording spelt one way. Of two verdicts on one sound, the later stands."""
+    rows = (
+        replace(row, filename=row.filename and str(_whole(card.get(row.filename, Path(row.filename))))) for row in rows
+    )
     latest = {(row.filename, row_key(row), row.verdict == "checked"): row for row in rows if row.verdict != ""}
     return with_classes(Events(latest.values()), "the examples").rows
 
@@ -101,7 +111,11 @@ def merged(rows: Iterable[Event]) -> Sequence[Event]:
 def _place(table: Events, name: str, card: Mapping[str, Path]) -> Path | None:
     path = table.place(name)
     path = path if path is not None and path.is_file() else card.get(name)
-    return path and Path(os.path.normpath(path.absolute()))
+    return path and _whole(path)
+
+
+def _whole(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _listed(paths: Iterable[Path]) -> str:

@@ -201,11 +201,8 @@ def _joined_features(source: Source, blocks: Sequence[Block], features: Spec | N
     if features is None:
         yield from (np.empty((stop - first, 0), np.float32) for first, stop in blocks)
         return
-    grid, last = (
-        features.grid(source.sample_rate),
-        max(0, features.grid(source.sample_rate).count(source.n_samples) - 1),
-    )
-    bounds = []
+    grid, bounds = features.grid(source.sample_rate), []
+    last = max(0, grid.count(source.n_samples) - 1)
     for first, stop in blocks:
         samples = np.arange(first, stop + 1) * cell_seconds(source.sample_rate) * source.sample_rate
         edges = np.ceil((samples - grid.frame_samples / 2) / grid.hop_samples).astype(int)

@@ -16,7 +16,6 @@ from earmark.searching.examples import Example
 from earmark.searching.hits import Hit, source_of
 from earmark.searching.lessons import Lesson, overlaps, thinned
 from earmark.searching.ranker import OUTSIDE_BAND, Ranker, Regression
-from earmark.searching.space import unit
 from earmark.searching.spectra import bands_within, excerpts
 from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.progress import progress
@@ -25,9 +24,14 @@ SHAPE_SHARE = 0.4
 """How much of a hit's score comes from its window, and not from its cell."""
 LEAST_MATCH = 0.4
 """A window that matches less than this share of the best one near it is a pause or another sound."""
-_PIECE_CELLS = 2
+COMPANY = 0.5
+"""How much the best other hit of a bout counts, beside a hit's own score."""
+_BOUT_S, _LEAST_APART_S, _MOST_LEAD = 8.0, 0.1, 0.1
+_PIECE_CELLS, _FEWEST_PIECES = 2, 200
 _STEPS_PER_SOUND, _WINDOW_SOUNDS, _APART_SOUNDS = 10, 1.5, 0.8
 _NOISE_LEVEL, _NOISE_SQUARE = 0.3, 2.8
+CONTRAST = 0.85
+"""How much of the bands around is taken from each, so that a broad noise does not pass for a narrow call."""
 _KNEE = 0.25
 """Above this height a picture grows only by its logarithm, so that a faint call looks like a loud one."""
 _LEAST_BAND, _SHARPNESS = 0.003, 3.0
@@ -55,8 +59,7 @@ class _View:
         power = np.pad(power, ((0, 0), (0, max(0, n_bands - power.shape[1]))))[:, :n_bands]
         step = max(1, round(seconds / _STEPS_PER_SOUND / (frame_s / 2)))
         levels = np.log(smoothed(power, step + 1, step) + 1e-3)
-        # Each band counts from those around it, so that a broad noise does not pass for a narrow call.
-        heights = levels - np.maximum(levels @ band_filter(n_bands, 5, 0, 1), 0) - _NOISE_LEVEL
+        heights = levels - np.maximum(levels @ band_filter(n_bands, 5, 0, 1), 0) * CONTRAST - _NOISE_LEVEL
         picture = np.log1p(np.maximum(heights, 0) / _KNEE)
         n_steps = 2 * round(_WINDOW_SOUNDS * seconds / (step * frame_s)) + 1
         return cls(start_s, hop_s, step * hop_s, power, np.pad(picture, ((n_steps // 2,) * 2, (0, 0))), n_steps)
@@ -98,9 +101,9 @@ class BriefFinder:
         pieces = self._pieces(cells)
         pieces, hits = pieces[np.sort(np.unique(pieces, return_index=True)[1])], list[Hit]()
         while len(hits) < count and len(pieces):
-            batch, pieces = np.split(pieces, [count + count // 4 + 10])
+            batch, pieces = np.split(pieces, [max(count + count // 4, _FEWEST_PIECES)])
             hits += self._found(batch)
-        return hits
+        return _in_company(hits, max(_LEAST_APART_S, self._seconds))
 
     def questions(self, cells: Ints) -> list[Hit]:
         pieces, best = self._pieces(cells), dict[int, Hit]()
@@ -148,7 +151,7 @@ class BriefFinder:
         matches = self._regression(rows) * self._scale
         start, stop = self._table.starts[place : place + 2]
         cells = np.minimum(start + (times / self._table.cell_s[place]).astype(int), stop - 1)
-        own = _peaks(matches, reach) & (self._pieces(cells) == piece) & rows.any(axis=1)
+        own = _peaks(matches, reach) & (self._pieces(cells) == piece) & (rows.any(axis=1) | ~rows.any())
         own &= matches >= min(matches.max(), LEAST_MATCH * matches.max())
         scores = (1 - SHAPE_SHARE) * self._ranker.scores(cells[own]) + SHAPE_SHARE * matches[own]
         envelope, hits = smoothed(view.power @ self._profile, 1 + round(view.step_s / view.hop_s / 3)), []
@@ -166,10 +169,22 @@ class BriefFinder:
 def _shared_bands(windows: Floats) -> Floats:
     """Return up to 1 for each band in which the examples sound. Whatever is heard in only a few counts for little."""
     blur, edge = band_filter(windows.shape[2], 1, 0, 1), round(windows.shape[1] // 2 * (1 - 1 / _WINDOW_SOUNDS))
-    windows = unit(windows.reshape(len(windows), -1)).reshape(windows.shape)
-    strengths = np.linalg.norm(windows[:, edge : windows.shape[1] - edge], axis=1) @ blur
+    squares = windows**2 / ((windows**2).sum(axis=(1, 2), keepdims=True) + 1e-12)
+    strengths = np.sqrt(squares[:, edge : windows.shape[1] - edge].sum(axis=1)) @ blur
     shared: Floats = np.sqrt(strengths).mean(axis=0) ** 4 @ blur + 1e-12
-    return shared / shared.max()
+    shared /= shared.max()
+    return shared
+
+
+def _in_company(hits: list[Hit], apart_s: float) -> list[Hit]:
+    """Raise each score by the best other hit near it, as short sounds come in bouts. A poor hit gains little."""
+    hits = sorted(hits, key=lambda hit: (hit.place, sum(hit.span)))
+    places, onsets, offsets, scores, _ = np.reshape(hits, (-1, len(Hit._fields))).T
+    middles = (onsets + offsets) / 2 + places * (offsets.max(initial=0) + 2 * _BOUT_S)
+    bounds = np.searchsorted(middles, middles[:, None] + [-_BOUT_S, -apart_s, apart_s, _BOUT_S]).tolist()
+    company = [max(scores[a:b].max(initial=0), scores[c:d].max(initial=0)) for a, b, c, d in bounds]
+    scores = (scores + COMPANY * np.minimum(company, scores + _MOST_LEAD)) / (1 + COMPANY / 2)
+    return [hit._replace(score=score) for hit, score in zip(hits, scores.tolist(), strict=True)]
 
 
 def _peaks(values: Floats, reach: int) -> Bools:

@@ -28,17 +28,19 @@ LONGEST_CLIP_S = 120.0
 _SHORTEST_FILE_S = 1.5
 _STAGE_S, _STAGE_GAIN = 4.0, 300.0  # A cut-out sound is set 25 dB above the background.
 _POINT_REACH_S = 0.25
+_AROUND_CELLS = np.array([3, 6, 9])
 _END_SLACK_S = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A span of some audio and its audible cells, of which there may be none."""
+    """A span of some audio, its audible cells, of which there may be none, and a few from the seconds `around` it."""
 
     audio: Callable[[], Source]
     onset: float
     offset: float
     cells: Cells
+    around: Cells
 
 
 class SearchExamples:
@@ -49,6 +51,7 @@ class SearchExamples:
     ) -> None:
         self._table, self._sample, self._features, self._channel = table, sample, features, channel
         self._places = {each.file.name: place for place, each in enumerate(table.recordings)}
+        self._places |= {str(each.file.info.path): place for place, each in enumerate(table.recordings)}
         self._namesakes = defaultdict(list)
         for place, each in enumerate(table.recordings):
             self._namesakes[each.file.info.path.name].append(place)
@@ -93,12 +96,21 @@ class SearchExamples:
             source, spans = audio(), [(onset + _STAGE_S / 2, offset + _STAGE_S / 2) for onset, offset in spans]
         covered = [cells_of(span, source.n_samples, source.sample_rate) for span in spans]
         numbers = [each[:: -(-len(each) // MOST_CELLS)] for each in covered]
-        wanted = np.unique(np.concatenate(numbers))
+        around = [np.concatenate([each[0] - _AROUND_CELLS, each[-1] + _AROUND_CELLS]) for each in covered]
+        around = [each[(each >= 0) & (each < cell_count(source.n_samples, source.sample_rate))] for each in around]
+        wanted = np.unique(np.concatenate(numbers + around))
         cells = (
             self._described(source, wanted) if place is None else self._table.cells(wanted + self._table.starts[place])
         )
-        own = (cells[np.searchsorted(wanted, each)] for each in numbers)
-        return [Example(audio, *span, each[each.audible]) for span, each in zip(spans, own, strict=True)]
+
+        def audible(some: Ints) -> Cells:
+            places = np.searchsorted(wanted, some)
+            return cells[places[cells.audible[places]]]
+
+        return [
+            Example(audio, *span, audible(own), audible(near))
+            for span, own, near in zip(spans, numbers, around, strict=True)
+        ]
 
     def _described(self, source: Source, wanted: Ints) -> Cells:
         parts = []

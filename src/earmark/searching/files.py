@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +11,8 @@ from earmark.errors import InputError
 from earmark.features import Spec
 from earmark.jobs import Outcome
 from earmark.labels import Event, Events
-from earmark.searching.answers import AnswerFile, merged, rows_of, with_earlier
+from earmark.labels.frames import is_frame
+from earmark.searching.answers import AnswerFile, merged, rows_in_memory, rows_of, with_earlier
 from earmark.searching.examples import check_within
 from earmark.searching.groups import Exploration
 from earmark.searching.index import DEFAULT_TOP, Index, check_count, open_index
@@ -32,7 +32,7 @@ def search(
     *,
     top: int | None = None,
     ask: int | None = None,
-    verdicts: Paths | None = None,
+    verdicts: Paths | Iterable[Event] | None = None,
     labels: Paths | None = None,
     label_column: str | None = None,
     encoding: str | None = None,
@@ -51,8 +51,8 @@ def search(
     Parameters
     ----------
     examples
-        Anything that `train` takes; or one audio file that holds just the sound; or events, whose `filename` is a path
-        or a name within `audio`. An earlier search's output brings that search's examples with it.
+        Anything that `train` takes; or one audio file that holds just the sound; or events or a DataFrame, whose
+        `filename` is a path or a name within `audio`. An earlier search's output brings that search's examples with it.
     audio
         One or more files, or folders to search.
     output
@@ -64,7 +64,7 @@ def search(
     top, ask
         How many of each class: the likeliest matches, by default 100, or else those whose answers would teach most.
     verdicts
-        More tables of answers.
+        More answers: one or more tables, or events or a DataFrame.
     labels, label_column, encoding
         For reading `examples`: tables or folders of labels to use in place of their own, the column or tier that holds
         the labels, and the code page of text that is not Unicode.
@@ -94,22 +94,20 @@ def search(
     if top is not None and ask is not None:
         raise InputError("give --top for the likeliest matches or --ask for questions, not both")
     check_count("top" if ask is None else "ask", count := next(n for n in (ask, top, DEFAULT_TOP) if n is not None))
-    files, sources = find_audio(audio), [AnswerFile(path, encoding=encoding) for path in as_paths(verdicts or [])]
-    rows: list[Event] = []
+    files, sources, rows = find_audio(audio), list[AnswerFile](), list[Event]()
     if isinstance(examples, str | os.PathLike):
-        sources.insert(0, AnswerFile(Path(examples), tuple(as_paths(labels or [])), label_column, encoding))
+        sources.append(AnswerFile(Path(examples), tuple(as_paths(labels or [])), label_column, encoding))
     elif labels or label_column:
         raise InputError("these examples are already labelled, so labels and label_column have no effect")
-    elif isinstance(examples, Dataset):
-        rows = rows_of(examples)
     else:
-        table = examples if isinstance(examples, Events) else Events(examples)
-        rows = [replace(row, filename=str(table.place(row.filename) or row.filename)) for row in table.rows]
-    sources, card = with_earlier(sources), {file.name: file.path for file in files}
-    answers = merged([*rows, *(row for source in sources for row in source.rows(card))])
+        rows = rows_of(examples) if isinstance(examples, Dataset) else rows_in_memory(examples)
+    paths, later = _paths_or_rows(verdicts)
+    sources = with_earlier(sources + [AnswerFile(path, encoding=encoding) for path in paths])
+    card = {file.name: file.path for file in files}
+    answers = merged([*rows, *(row for source in sources for row in source.rows(card)), *later], card)
     check_examples(answers)
     for row in (row for row in answers if row.verdict in {None, "yes", "no"}):
-        if (path := card.get(row.filename, Path(row.filename))).is_file():
+        if (path := Path(row.filename)).is_file():
             check_within(row, path, probe(path).duration_s)
 
     folder = Path(output or "").parent
@@ -197,6 +195,15 @@ def explore(
         found = opened.explore(groups, examples, rare, seed=seed)
         write(opened, rows_of_groups(found, opened))
     return _outcome(opened, found)
+
+
+def _paths_or_rows(verdicts: Any) -> tuple[list[Path], list[Event]]:
+    if verdicts is None:
+        return [], []
+    if isinstance(verdicts, Events) or is_frame(verdicts):
+        return [], rows_in_memory(verdicts)
+    items: list[Any] = [verdicts] if isinstance(verdicts, str | os.PathLike) else list(verdicts)
+    return ([], rows_in_memory(items)) if items and isinstance(items[0], Event) else (as_paths(items), [])
 
 
 def _outcome(index: Index, results: Result | None) -> Outcome[Result]:

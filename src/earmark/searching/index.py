@@ -29,7 +29,7 @@ from earmark.support.progress import OnProgress, reported_to
 DEFAULT_TOP = 100
 MOST_GROUPS, MOST_ROWS = 500, 1_000_000
 _SAMPLE_CELLS = 4000
-_EVEN_SCORE, _SCORE_PER_LOGIT = 0.3, 0.12
+_EVEN_SCORE, _SCORE_PER_LOGIT = 0.35, 0.12
 
 
 class Index:

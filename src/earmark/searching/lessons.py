@@ -9,6 +9,7 @@ from statistics import median
 from earmark.errors import InputError
 from earmark.labels import BACKGROUND, IGNORE, Annotation, Event
 from earmark.labels.annotation import gaps
+from earmark.labels.frames import as_events, is_frame
 from earmark.searching.envelopes import Span
 from earmark.searching.examples import Example, SearchExamples
 from earmark.support.console import listed, notice
@@ -60,7 +61,7 @@ class Lesson:
 def lessons_of(rows: Iterable[Event], examples: SearchExamples, classes: Collection[str] | None) -> list[Lesson]:
     """Return a lesson for each of `classes`, by default for every class that has an example."""
     by_recording = defaultdict(list)
-    for row in rows:
+    for row in as_events(rows).rows if is_frame(rows) else rows:
         if row.verdict != "":
             by_recording[row.filename].append(row)
     check_examples(row for own in by_recording.values() for row in own)

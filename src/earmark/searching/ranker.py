@@ -19,6 +19,7 @@ SHARPNESS = 1.5
 RIDGE = 0.3
 UNLABELLED_WEIGHT = 0.01
 OTHERS_WEIGHT = 0.3
+AROUND_WEIGHT, _MOST_SURROUNDINGS = 0.07, 20
 N_UNLABELLED = 300
 MOST_ANSWERS = 600
 """The most yes answers that are used, and likewise no answers. Long ones share a smaller number of cells."""
@@ -81,11 +82,14 @@ class Ranker:
             plain[:] = BRIEF_PLAIN_SHARE * np.minimum(plain, cleared)
         space.by_region(self.weights)[:] *= _usable_regions(lesson, table)
         others = [each.cells[len(each.cells) // 2 :][:1] for each in lesson.others]
-        rest = space.vectors(Cells.joined([*others, unlabelled]))
+        # What is heard around a short sound is mostly its site, and so is a weak no.
+        around = [each.around for each in thinned(lesson.yes, _MOST_SURROUNDINGS) if lesson.is_brief]
+        rest = space.vectors(Cells.joined([*others, *around, unlabelled]))
         vectors = np.vstack([*yes, *no, rest])
         weights = np.concatenate(
             [np.full(len(each), len(each) ** -0.5) for each in yes + no]
-            + [np.full(len(others), OTHERS_WEIGHT), np.full(len(unlabelled), UNLABELLED_WEIGHT)]
+            + [np.full(len(others), OTHERS_WEIGHT), np.full(sum(map(len, around)), AROUND_WEIGHT)]
+            + [np.full(len(unlabelled), UNLABELLED_WEIGHT)]
         )
         n_yes = sum(map(len, yes))
         self._regression = Regression.fit(rows := self._rows(vectors), n_yes, weights, SHARPNESS)
