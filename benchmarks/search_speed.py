@@ -12,7 +12,9 @@ import resource
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -73,9 +75,9 @@ def rankings(data, hours):
         for seconds in (0.2, 5):
             answers = [earmark.Event(5 * n, 5 * n + seconds, "sound", filename="0/audio.wav") for n in range(5)]
             answers += [replace(each, verdict=["yes", "no"][n % 2]) for n, each in enumerate(index.ask(answers, 100))]
-            index.search(answers[:-5])
-            for job, rank in {"ask 20": index.ask, "top 100": index.search}.items():
-                taken = best_of(lambda rank=rank, answers=answers: rank(answers), 3)
+            index.search(answers[:-6])
+            for job, rank, counts in [("ask 20", index.ask, (-5, -4, -3)), ("top 100", index.search, (-2, -1, None))]:
+                taken = median(best_of(partial(rank, answers[:count]), 1) for count in counts)  # each with a new answer
                 print(f"a sound of {seconds} s, after 100 answers, {job}: {taken:.2f} s")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f} MB")
 

@@ -27,7 +27,7 @@ LEAST_MATCH = 0.4
 COMPANY = 0.5
 """How much the best other hit of a bout counts, beside a hit's own score."""
 _BOUT_S, _LEAST_APART_S, _MOST_LEAD = 8.0, 0.1, 0.1
-_PIECE_CELLS, _FEWEST_PIECES = 2, 200
+_PIECE_CELLS, _FEWEST_PIECES = 2, 160
 _STEPS_PER_SOUND, _WINDOW_SOUNDS, _APART_SOUNDS = 10, 1.5, 0.8
 _NOISE_LEVEL, _NOISE_SQUARE = 0.3, 2.8
 CONTRAST = 0.85
@@ -37,7 +37,7 @@ _KNEE = 0.25
 _LEAST_BAND, _SHARPNESS = 0.003, 3.0
 CLEAR = 16.0
 """A sound that is less than 12 dB above its surroundings has no clear ends, and is given the examples' length."""
-_MOST_EXAMPLES, _MOST_OTHERS = 60, 40
+_MOST_EXAMPLES, _MOST_OTHERS, _MOST_AROUND = 60, 40, 30
 _OTHERS_WEIGHT, _AROUND_WEIGHT = 0.3, 0.03
 
 
@@ -90,7 +90,7 @@ class BriefFinder:
             ([each[:1] for each in yes], 1.0),
             ([each[:1] for each in no], 1.0),
             ([each[:1] for each in others], _OTHERS_WEIGHT),
-            ([each[1:] for each in yes + no], _AROUND_WEIGHT),
+            ([each[1:] for each in (yes + no)[:_MOST_AROUND]], _AROUND_WEIGHT),
         ]
         rows = self._rows(np.concatenate([each for group, _ in groups for each in group]))
         weights = np.concatenate([np.full(sum(map(len, group)), weight) for group, weight in groups])

@@ -16,12 +16,12 @@ from earmark.searching.table import CellTable
 from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.console import notice
 
-SHORTLIST_CELLS = 4000
+SHORTLIST_CELLS = 2500
 """The fewest cells that go on from the scan to the regression."""
 _PIECE_CELLS = 4
 DOUBT = 0.7
 """The share of the examples' score at which an answer is least sure."""
-_QUESTION_CELLS = 2000
+_DOUBTFUL_CELLS, _QUESTION_CELLS = 4000, 2000
 SAME_RECORDING, SAME_SOUND = 0.5, 1.0
 
 
@@ -57,7 +57,7 @@ def best_hits(ranker: Ranker, finder: HitFinder, lesson: Lesson, count: int, *, 
     guesses[_within(ranker.table, left_out)] = -np.inf
     wanted = count + sum(map(len, left_out.values())) // 4
     while True:
-        size = max(SHORTLIST_CELLS, 4 * wanted * max(_PIECE_CELLS, ranker.width))
+        size = max(SHORTLIST_CELLS, 5 * wanted * max(_PIECE_CELLS, ranker.width) // 2)
         cells = _shortlist(guesses, size, ranker.width)
         found = finder.hits(cells[np.argsort(-ranker.scores(cells), kind="stable")], wanted)
         hits = [hit for hit in _distinct(found) if not overlaps(hit.span, left_out.get(hit.place, ()), share)]
@@ -72,7 +72,7 @@ def best_questions(ranker: Ranker, finder: HitFinder, lesson: Lesson, count: int
     guesses[_within(ranker.table, lesson.answered)] = -np.inf
     # Where the class is common the shortlist holds only sure cases, and the doubtful ones are in the sample.
     sample = sample[np.isfinite(guesses[sample])][:: 2 * ranker.width]
-    cells = np.union1d(_shortlist(guesses, max(SHORTLIST_CELLS, 40 * count), ranker.width), sample)
+    cells = np.union1d(_shortlist(guesses, max(_DOUBTFUL_CELLS, 40 * count), ranker.width), sample)
     doubt = -np.abs(ranker.scores(cells) - DOUBT * ranker.example_score)
     choices = _varied(ranker, cells, doubt, max(_QUESTION_CELLS, 20 * count))
     asked: list[Hit] = []

@@ -18,7 +18,7 @@ from earmark.support.progress import progress
 HOLD = 0.6
 """A sound goes on while its score stays this far up from the usual one to its peak."""
 _LEAST_FALL = 0.02
-_STEP_S, _LEAST_FRAMES = 0.4, 4
+_STEP_S, _LEAST_FRAMES = 0.4, 2
 _LEAST_STEP = 0.9  # 4 dB
 _SEEK_S = 0.75
 
@@ -41,6 +41,7 @@ class LastingFinder:
         self._seek_s = _SEEK_S + min(0.1 * lesson.seconds, 1.5)
 
     def hits(self, cells: Ints, count: int) -> list[Hit]:
+        self._score_around(cells, count)
         taken, peaks, slopes = np.zeros(len(self._table), bool), list[Hit](), list[Hit]()
         for seed in cells.tolist():
             if not taken[seed] and len(peaks) < count:
@@ -55,6 +56,7 @@ class LastingFinder:
         return _moved(peaks, edges) + [hit for hit in beside if hit.offset - hit.onset > _STEP_S]
 
     def questions(self, cells: Ints) -> list[Hit]:
+        self._score_around(cells, len(cells))
         hits = []
         for seed in cells.tolist():
             if not self._offered[seed]:
@@ -63,6 +65,12 @@ class LastingFinder:
                 if not overlaps(hit.span, self._lesson.answered.get(hit.place, ()), 0.0):
                     hits.append(hit)
         return _moved(hits, self._edges(hits))
+
+    def _score_around(self, cells: Ints, count: int) -> None:
+        """Score the surroundings of the first `count` stretches all at once, which is far quicker than one by one."""
+        seeds = cells[np.sort(np.unique(cells // (2 * self._reach_cells), return_index=True)[1])[:count]]
+        around = seeds[:, None] + np.arange(-self._reach_cells, self._reach_cells + 1)
+        self._ranker.scores(np.unique(around.clip(0, len(self._table) - 1)))
 
     def _grown(self, seed: int, taken: Bools | None) -> tuple[Hit, Ints]:
         """Return the run of high scores around a cell, up to any that is `taken`, as a hit and as cells."""
@@ -112,7 +120,7 @@ class LastingFinder:
 
     def _steps(self, start_s: float, samples: Floats, sample_rate: int, sign: int) -> tuple[Floats, Floats]:
         """Return times in an excerpt, and how far the class's bands rise there; or fall, for a `sign` of -1."""
-        power, hop_s = band_power(samples, sample_rate, FRAME_S)
+        power, hop_s = band_power(samples, sample_rate, FRAME_S, overlap=False)
         levels = np.log(power @ band_filter(power.shape[1], 1, 0, 2))
         change = _step_filter(len(levels), round(_STEP_S / hop_s)) @ levels
         weights = self._profile[: levels.shape[1]]

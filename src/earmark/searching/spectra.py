@@ -117,10 +117,11 @@ def excerpts(source: Source, spans: Sequence[tuple[float, float]]) -> Iterator[t
             yield start / source.sample_rate, samples
 
 
-def band_power(samples: Floats, sample_rate: int, frame_s: float) -> tuple[Floats, float]:
+def band_power(samples: Floats, sample_rate: int, frame_s: float, *, overlap: bool = True) -> tuple[Floats, float]:
     """Return the power of an excerpt in each band, and the hop. Row `i` is centred `i + 0.5` hops into it."""
     grid = Spectra(frame=frame_s, bands=MIN_BANDS).grid(sample_rate)
-    before = (grid.frame_samples - grid.hop_samples) // 2
+    grid = grid if overlap else Grid(grid.frame_samples, 2 * grid.hop_samples, sample_rate)
+    before = max(0, grid.frame_samples - grid.hop_samples) // 2
     padded = np.pad(samples, (before, grid.frame_samples - 1 - before), "symmetric")
     power = _band_power(band_count(sample_rate), grid)(padded, grid)[: -(-len(samples) // grid.hop_samples)]
     return power + np.float32(SILENCE), grid.hop_samples / sample_rate
