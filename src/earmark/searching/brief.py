@@ -20,8 +20,8 @@ from earmark.searching.spectra import bands_within, excerpts
 from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.progress import progress
 
-SHAPE_SHARE = 0.4
-"""How much of a hit's score comes from its window, and not from its cell."""
+SHAPE_SHARES = {0: 0.4, 60: 0.5}
+"""How much of a hit's score comes from its window and not from its cell, by the number of no answers."""
 LEAST_MATCH = 0.4
 """A window that matches less than this share of the best one near it is a pause or another sound."""
 COMPANY = 0.5
@@ -95,6 +95,7 @@ class BriefFinder:
         rows = self._rows(np.concatenate([each for group, _ in groups for each in group]))
         weights = np.concatenate([np.full(sum(map(len, group)), weight) for group, weight in groups])
         self._regression = Regression.fit(rows, len(yes), weights, _SHARPNESS)
+        self._share = float(np.interp(len(no), [*SHAPE_SHARES], [*SHAPE_SHARES.values()]))
         self._scale = ranker.example_score / max(float(self._regression(rows[: len(yes)]).mean()), 1e-3)
 
     def hits(self, cells: Ints, count: int) -> list[Hit]:
@@ -153,7 +154,7 @@ class BriefFinder:
         cells = np.minimum(start + (times / self._table.cell_s[place]).astype(int), stop - 1)
         own = _peaks(matches, reach) & (self._pieces(cells) == piece) & (rows.any(axis=1) | ~rows.any())
         own &= matches >= min(matches.max(), LEAST_MATCH * matches.max())
-        scores = (1 - SHAPE_SHARE) * self._ranker.scores(cells[own]) + SHAPE_SHARE * matches[own]
+        scores = (1 - self._share) * self._ranker.scores(cells[own]) + self._share * matches[own]
         envelope, hits = smoothed(view.power @ self._profile, 1 + round(view.step_s / view.hop_s / 3)), []
         for middle, score in zip(times[own].tolist(), scores.tolist(), strict=True):
             onset, offset = middle - self._seconds / 2, middle + self._seconds / 2
