@@ -5,11 +5,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given, strategies
 from planted import RATE, matched, of, sweep, write_card, write_recording
 
 from earmark import Event
 from earmark.errors import InputError
-from earmark.searching import hits, open_index
+from earmark.searching import brief, hits, open_index
 
 
 def test_one_example_of_each_class_finds_the_rest_with_tight_ends(index, events):
@@ -54,6 +55,36 @@ def test_a_drone_of_a_minute_is_one_hit(tmp_path):
     found = open_index(tmp_path).search(events[:1], 4)
     assert matched(found[:3], of(events, "drone"), 0.1)
     assert found[3].confidence < 0.3
+
+
+def test_a_faint_call_is_found_though_each_example_has_a_louder_sound_of_its_own(tmp_path):
+    call = 0.05 * np.concatenate([sweep(0.2, 680, 620), np.zeros(RATE // 5), sweep(0.2, 590, 570)])
+    others = [sweep(0.6, hz, 1.2 * hz) for hz in (1500, 2300, 3400, 4800, 6000)]
+    taught = [(2 + 5 * number, "owl", call + other) for number, other in enumerate(others)]
+    examples = write_recording(tmp_path / "x.wav", 26, taught)
+    sounds = [(1.3 + 6 * n, "owl", call) for n in range(5)] + [(4 + 6 * n, "other", others[n]) for n in range(5)]
+    events = write_recording(tmp_path / "a.wav", 31, sounds, seed=1)
+    found = open_index(tmp_path / "a.wav").search(
+        [replace(each, filename=str(tmp_path / "x.wav")) for each in examples]
+    )
+    assert matched(found[:5], of(events, "owl"), 0.15)
+
+
+def test_hits_leave_no_gap_in_a_sound_that_fades(tmp_path):
+    hum = sweep(12, 300, 300, 8000, 8) * np.geomspace(1, 0.02, 12 * 8000)
+    write_recording(tmp_path / "a.wav", 60, [(20.2, "hum", hum)], 8000)
+    found = open_index(tmp_path).search([Event(20.2, 23, "hum", filename="a.wav")], 50)
+    assert found[0].onset == pytest.approx(20.2, abs=0.05)
+    assert all(any(hit.onset <= time < hit.offset for hit in found) for time in np.arange(20.5, 30, 0.5))
+
+
+@given(strategies.lists(strategies.tuples(*(strategies.integers(0, most) for most in (2, 30, 10))), max_size=12))
+def test_a_short_hit_gains_from_the_best_other_one_of_its_bout(rows):
+    given_hits = [hits.Hit(place, 1.1 * at, 1.1 * at + 0.2, n / 10, seed) for seed, (place, at, n) in enumerate(rows)]
+    for hit in brief._in_company(given_hits, 0.2):
+        near = [each.score for each in given_hits if each.place == hit.place and 0 < abs(each.onset - hit.onset) < 8]
+        own = given_hits[hit.seed].score
+        assert hit.score == pytest.approx((own + 0.5 * min(max(near, default=0), own + 0.1)) / 1.25)
 
 
 def test_a_box_chooses_between_two_sounds_at_once(tmp_path):
