@@ -18,7 +18,7 @@ from earmark.support.console import notice
 
 SHORTLIST_CELLS = 2500
 """The fewest cells that go on from the scan to the regression."""
-_PIECE_CELLS = 4
+_PIECE_CELLS, _SPARE_HITS = 4, 32
 DOUBT = 0.7
 """The share of the examples' score at which an answer is least sure."""
 _DOUBTFUL_CELLS, _QUESTION_CELLS = 4000, 2000
@@ -55,7 +55,7 @@ def best_hits(ranker: Ranker, finder: HitFinder, lesson: Lesson, count: int, *, 
     left_out, share = (lesson.rejected, 0.5) if answered else (lesson.answered, 0.0)
     guesses = ranker.guesses()
     guesses[_within(ranker.table, left_out)] = -np.inf
-    wanted = count + sum(map(len, left_out.values())) // 4
+    wanted = count + min(sum(map(len, left_out.values())) // 4, max(count, _SPARE_HITS))
     while True:
         size = max(SHORTLIST_CELLS, 5 * wanted * max(_PIECE_CELLS, ranker.width) // 2)
         cells = _shortlist(guesses, size, ranker.width)
