@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from earmark.app.precedence import Precedence
 from earmark.app.project import Project, path_in
 from earmark.audio import AudioFile, Source, choose_channel, find_audio, probe
 from earmark.errors import EarmarkError, InputError
@@ -16,7 +17,6 @@ from earmark.support.files import stamp_of, written_whole
 from earmark.support.sites import sites_of
 
 _SHOW_FIRST_S, _SHOW_EVERY_S = 0.05, 1.0
-_GIVE_WAY_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,18 +60,14 @@ class Listing:
 
 
 class Card:
-    """The latest `listing`, and while the card is being read, how many files of how many are done.
+    """The latest `listing`, and while the card is being read, how many files of how many are done."""
 
-    Reading gives way while `may_read` is clear.
-    """
-
-    def __init__(self, project: Project, lock: "threading.RLock") -> None:
+    def __init__(self, project: Project, lock: "threading.RLock", precedence: Precedence) -> None:
         self._project, self._lock, self._file = project, lock, project.cache / "recordings.json"
         self.listing = Listing(project.audio, {}, {})
         self.reading: tuple[int, int] | None = None
         self._was_found = self._is_wanted = False
-        self.may_read = threading.Event()
-        self.may_read.set()
+        self._precedence = precedence
         with suppress(OSError, ValueError, TypeError, AttributeError):
             entries = {name: CardEntry(*facts) for name, facts in json.loads(self._file.read_bytes()).items()}
             self.listing = Listing(project.audio, entries, {})
@@ -112,6 +108,8 @@ class Card:
                 threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
+        if self.listing.entries:
+            self._precedence.await_lull()
         self._is_wanted, audio = False, self._project.audio
         try:
             files = find_audio(audio) if self._project.is_card(audio) else []
@@ -132,7 +130,7 @@ class Card:
         due, options = time.monotonic() + _SHOW_FIRST_S, self._project.reading
         for done, file in enumerate(files):
             self.reading = done, len(files)
-            self.may_read.wait(_GIVE_WAY_S)
+            self._precedence.give_way()
             entry, stamp = known.get(file.name), f"{stamp_of(file.path).decode()} {[*options.values()]}"
             try:
                 entries[file.name] = entry if entry and entry.stamp == stamp else _entry(file.path, stamp, **options)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 from collections.abc import Callable
 from functools import cache
 from inspect import signature
@@ -20,6 +19,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from earmark.app.calls import CALLS, Array
+from earmark.app.precedence import Precedence
 from earmark.app.session import Session
 from earmark.app.wording import worded
 from earmark.errors import EarmarkError, InputError
@@ -44,27 +44,18 @@ def application(session: Session) -> Starlette:
         Route("/{path:path}", _page_file),
     ]
     handlers = dict.fromkeys([EarmarkError, OSError, ClientDisconnect, Exception], _failure)
-    first = Middleware(_PageFirst, session.card.may_read)
+    first = Middleware(_page_first, session.precedence)
     site = Starlette(routes=routes, middleware=[first], exception_handlers=handlers)
     site.state.session = session
     return site
 
 
-class _PageFirst:
-    """Holds back the reading of the card while a request is answered, as the two share one interpreter."""
+def _page_first(app: ASGIApp, precedence: Precedence) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        with precedence.request():
+            await app(scope, receive, send)
 
-    def __init__(self, app: ASGIApp, may_read: threading.Event) -> None:
-        self._app, self._may_read, self._n_open = app, may_read, 0
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._n_open += 1
-        self._may_read.clear()
-        try:
-            await self._app(scope, receive, send)
-        finally:
-            self._n_open -= 1
-            if not self._n_open:
-                self._may_read.set()
+    return answer
 
 
 async def _call(request: Request) -> Response:

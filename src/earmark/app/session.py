@@ -4,11 +4,13 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark.app.card import Card
 from earmark.app.overviews import Overviews
+from earmark.app.precedence import Precedence
 from earmark.app.project import Project
 from earmark.app.shelf import Shelf
 from earmark.app.tasks import BackgroundTask
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from earmark.searching import Index
 
 _FIRST_SCREEN_S = 1.5
+_clock = lru_cache(maxsize=1)(Clock)
 
 
 class Session:
@@ -30,7 +33,8 @@ class Session:
     def __init__(self, project: Project) -> None:
         self.project, self.lock = project, threading.RLock()
         self._answers = AnswerTable(project.labels, project.history)
-        self.card, self.shelf = Card(project, self.lock), Shelf(project)
+        self.precedence = Precedence()
+        self.card, self.shelf = Card(project, self.lock, self.precedence), Shelf(project, self.precedence)
         self.overviews = Overviews(project.cache / "overviews")
         self.tasks: dict[str, BackgroundTask] = {}
         self.searching = threading.Lock()
@@ -58,7 +62,7 @@ class Session:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self.project.settings.timezone or None, self.project.settings.clock or None)
+        return _clock(self.project.settings.timezone or None, self.project.settings.clock or None)
 
     def update(self, **settings: Any) -> None:
         """Change the project's settings."""

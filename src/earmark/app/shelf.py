@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from earmark.app.precedence import Precedence
 from earmark.app.project import Project
 from earmark.errors import EarmarkError, InputError
 from earmark.outputs import read_record
@@ -39,8 +40,8 @@ class ShelvedTable:
 class Shelf:
     """What is in the folders `models` and `detections`."""
 
-    def __init__(self, project: Project) -> None:
-        self._project, self._lock = project, threading.Lock()
+    def __init__(self, project: Project, precedence: Precedence) -> None:
+        self._project, self._precedence, self._lock = project, precedence, threading.Lock()
         self._table: ShelvedTable | None = None
 
     def models(self) -> list[dict[str, Any]]:
@@ -97,7 +98,7 @@ class Shelf:
             if not stamp:
                 self._table = None
             elif self._table is None or self._table.version != version:
-                reader = threading.Thread(target=lambda: _read(file, name_time, table), daemon=True)
+                reader = threading.Thread(target=lambda: _read(file, name_time, table, self._precedence), daemon=True)
                 self._table = table = ShelvedTable(version, reader)
                 table.reader.start()
             return self._table
@@ -120,7 +121,8 @@ class Shelf:
         return table.by_class[label]
 
 
-def _read(file: Path, name_time: str | None, table: ShelvedTable) -> None:
+def _read(file: Path, name_time: str | None, table: ShelvedTable, precedence: Precedence) -> None:
+    precedence.await_lull()
     from earmark.review import read_detections
 
     try:

@@ -29,15 +29,19 @@ def choose(
     clock: Clock | None = None,
     day_start: int = 0,
     seed: int = 0,
+    days: Calendar | None = None,
 ) -> list[Event]:
-    """Return detections that have no verdict yet, class by class, in the order to ask. See `earmark.sample`."""
+    """Return detections that have no verdict yet, class by class, in the order to ask. See `earmark.sample`.
+
+    One who asks again and again may keep the detections' calendar of `days`, and give that instead of the clock.
+    """
     if by not in SCHEMES:
         raise InputError(f"--by takes {', '.join(SCHEMES)}, not {by!r}")
     if n is not None and (n < 1 or n % 1):
         raise InputError(f"-n must be a whole number from 1 up, not {n}")
     n, table = int(n or SCHEMES[by] or len(reviewed.detections)), reviewed.detections.table
     random, chosen = np.random.default_rng(check_seed(seed)), []
-    calendar = Calendar(reviewed.detections, "day", clock or Clock(), day_start) if by == "site-day" else None
+    calendar = (days or Calendar(reviewed.detections, "day", clock or Clock(), day_start)) if by == "site-day" else None
     for rows in filter(len, reviewed.detections.rows_by_class.values()):
         scores, verdict = scores_of(table.confidence[rows]), reviewed.verdict[rows]
         waiting = verdict == UNREVIEWED
@@ -46,10 +50,10 @@ def choose(
             earlier = np.bincount(bands[reviewed.drawn[rows] & np.isin(verdict, [YES, NO])], minlength=N_BANDS)
             picks = draw(bands, waiting, earlier, n, random)
         elif calendar is not None:
-            days = calendar.period[rows]
-            picks = np.flatnonzero(waiting & ~np.isin(days, days[verdict == YES]))
-            picks = picks[np.lexsort((-scores[picks], days[picks]))]
-            picks = picks[places_in_runs(days[picks]) < n]
+            own = calendar.period[rows]
+            picks = np.flatnonzero(waiting & ~np.isin(own, own[verdict == YES]))
+            picks = picks[np.lexsort((-scores[picks], own[picks]))]
+            picks = picks[places_in_runs(own[picks]) < n]
         else:
             picks = np.flatnonzero(waiting)
             picks = picks[np.argsort(scores[picks] if by == "doubtful" else -scores[picks], kind="stable")[:n]]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta, timezone as fixed_zone, tzinfo
+from functools import cache
 from typing import TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -18,6 +19,7 @@ QUARTER_S = 900
 Zone = str | tzinfo | None
 Period = TypeVar("Period")
 
+_EPOCH, _EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?(00|15|30|45))?", re.IGNORECASE)
 
 
@@ -35,9 +37,14 @@ def as_zone(zone: Zone, option: str = "--timezone") -> tzinfo | None:
     if match := _OFFSET.fullmatch(text):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return fixed_zone(-offset if match[1] == "-" else offset)
-    if name := {name.lower(): name for name in available_timezones()}.get(text.lower().replace(" ", "_")):
+    if name := _zone_names().get(text.lower().replace(" ", "_")):
         return ZoneInfo(name)
     raise InputError(f"{option} takes a zone such as Europe/London, UTC or UTC+10, not {zone!r}")
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
 
 
 class Clock:
@@ -88,9 +95,9 @@ class Clock:
 
     def local(self, seconds: float) -> datetime:
         """Return what the clock on the wall shows. Its offset is fixed, so an hour that comes twice is two hours."""
-        time = datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
         if self.zone is None:
-            return time.replace(tzinfo=None)
+            return _EPOCH + timedelta(0, seconds)
+        time = _EPOCH_UTC + timedelta(0, seconds)
         return time.astimezone(fixed_zone(time.astimezone(self.zone).utcoffset() or timedelta()))
 
     def split(
@@ -125,7 +132,7 @@ def day_of(time: datetime, day_start: int = 0) -> date:
     >>> str(day_of(datetime(2024, 6, 2, 3), day_start=12))
     '2024-06-01'
     """
-    return time.date() - timedelta(days=time.hour < day_start)
+    return time.date() - timedelta(1) if time.hour < day_start else time.date()
 
 
 def week_of(day: date) -> date:

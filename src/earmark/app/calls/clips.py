@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 from earmark.app.calls.labels import Rows, rows_from
 from earmark.app.calls.results import GROUPS
@@ -14,6 +14,11 @@ from earmark.errors import InputError
 from earmark.labels import Event
 from earmark.labels.answers import key_of
 from earmark.labels.history import as_json
+from earmark.support.clock import Clock
+
+if TYPE_CHECKING:
+    from earmark.review import Detections
+    from earmark.review.periods import Calendar
 
 _ESTIMATE = ("detections", "yes", "no", "unsure", "precision", "low", "high", "threshold", "kept")
 
@@ -43,7 +48,8 @@ def queue(session: Session, label: str, by: str, skip: Rows, count: int) -> Rows
     from earmark.review.detections import SCHEME_COLUMN
 
     reviewed = judge(session.shelf.of_class(label), _with_skipped(session.rows_about(label), skip))
-    chosen = choose(reviewed, by, None if by == "site-day" else count, clock=session.clock)
+    days = _days_of(reviewed.detections, session.clock) if by == "site-day" else None
+    chosen = choose(reviewed, by, None if days else count, days=days)
     return [as_json(replace(row, columns={SCHEME_COLUMN: by})) for row in chosen[:count]]
 
 
@@ -60,6 +66,13 @@ def set_threshold(session: Session, label: str, threshold: float | None) -> None
         settings, own = session.project.settings, session.project.thresholds | {label: threshold}
         kept = {name: value for name, value in own.items() if value is not None}
         session.update(thresholds=settings.thresholds | {settings.detections: kept})
+
+
+@lru_cache(maxsize=1)
+def _days_of(detections: "Detections", clock: Clock) -> "Calendar":
+    from earmark.review.periods import Calendar
+
+    return Calendar(detections, "day", clock, 0)
 
 
 def _with_skipped(rows: Iterable[Event], skip: Rows) -> list[Event]:

@@ -25,7 +25,7 @@ export async function refresh() {
 
 export async function keepRefreshing() {
   await refresh();
-  const busy = state?.card.reading || state?.tasks.some((task) => task.state === "running");
+  const busy = state?.card.reading || state?.opening || state?.tasks.some((task) => task.state === "running");
   setTimeout(keepRefreshing, !busy ? 1000 : state.card.recordings ? 300 : 50);
 }
 
