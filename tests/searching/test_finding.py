@@ -10,7 +10,7 @@ from planted import RATE, matched, of, sweep, write_card, write_recording
 
 from earmark import Event
 from earmark.errors import InputError
-from earmark.searching import brief, hits, open_index
+from earmark.searching import brief, hits, lasting, open_index
 
 
 def test_one_example_of_each_class_finds_the_rest_with_tight_ends(index, events):
@@ -68,6 +68,14 @@ def test_a_faint_call_is_found_though_each_example_has_a_louder_sound_of_its_own
         [replace(each, filename=str(tmp_path / "x.wav")) for each in examples]
     )
     assert matched(found[:5], of(events, "owl"), 0.15)
+
+
+def test_a_long_sound_has_the_same_hits_however_many_excerpts_are_remembered(planted, index, events, monkeypatch):
+    example = replace(events[0], offset=events[0].onset + 2.5)
+    first = index.search([example], 10)
+    assert index.search([example], 10) == first
+    monkeypatch.setattr(lasting, "_MOST_EXCERPTS", 1)
+    assert open_index(planted[0]).search([example], 10) == first
 
 
 def test_hits_leave_no_gap_in_a_sound_that_fades(tmp_path):

@@ -16,7 +16,7 @@ from earmark.searching.envelopes import rounded
 from earmark.searching.examples import SearchExamples
 from earmark.searching.groups import Exploration, explored
 from earmark.searching.hits import Hit, HitFinder, best_hits, best_questions
-from earmark.searching.lasting import LastingFinder
+from earmark.searching.lasting import LastingFinder, RecentLevels
 from earmark.searching.lessons import Lesson, lessons_of
 from earmark.searching.ranker import N_UNLABELLED, Ranker
 from earmark.searching.space import Space
@@ -45,6 +45,7 @@ class Index:
 
     def __init__(self, table: CellTable, failures: dict[str, str], features: Spec | None, channel: int | None) -> None:
         self.table, self.failures, self._features, self._channel = table, failures, features, channel
+        self._recent = RecentLevels()
         self.recordings: dict[str, AudioInfo] = dict(
             sorted((each.file.name, each.file.info) for each in table.recordings)
         )
@@ -205,7 +206,7 @@ class Index:
     def _learnt(self, lesson: Lesson) -> tuple[Ranker, HitFinder]:
         sample = self._sample[1]
         ranker = Ranker(lesson, self.table, self._space, sample[:: -(-len(sample) // N_UNLABELLED)])
-        return ranker, (BriefFinder if lesson.is_brief else LastingFinder)(ranker, lesson)
+        return ranker, BriefFinder(ranker, lesson) if lesson.is_brief else LastingFinder(ranker, lesson, self._recent)
 
     def _event(self, lesson: Lesson, hit: Hit) -> Event:
         confidence = 0.5 + 0.5 * math.tanh((hit.score - _EVEN_SCORE) / _SCORE_PER_LOGIT / 2)

@@ -1,12 +1,15 @@
 """Hits for sounds that last many cells: runs of high scores, with their ends moved to where the level steps."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
+from earmark.audio import Source
 from earmark.searching.cells import FRAME_S, LEVEL, REGION_BANDS, band_filter
-from earmark.searching.envelopes import runs
+from earmark.searching.envelopes import Span, runs
 from earmark.searching.examples import cells_of
 from earmark.searching.hits import Hit, source_of
 from earmark.searching.lessons import Lesson, overlaps
@@ -21,16 +24,38 @@ _LEAST_FALL = 0.02
 _STEP_S, _LEAST_FRAMES = 0.4, 2
 _LEAST_STEP = 0.9  # 4 dB
 _SEEK_S = 0.75
+_MOST_EXCERPTS = 1000
 
 Edges = dict[tuple[int, float, int], float]
 """Where each edge belongs, by its recording's place, its time, and 1 for an onset or -1 for an offset."""
 
 
+class RecentLevels:
+    """The spectrograms of excerpts of a table's recordings. The next ranking needs most of them again."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, Span], tuple[float, float, Floats]] = {}
+
+    def of(self, place: int, source: Source, spans: list[Span]) -> Iterator[tuple[float, float, Floats]]:
+        """Yield the start, the hop and the levels in pairs of bands of each span. The spans are in order."""
+        known = {span: self._known.pop((place, span)) for span in spans if (place, span) in self._known}
+        found = excerpts(source, [span for span in dict.fromkeys(spans) if span not in known])
+        for span in spans:
+            if span not in known:
+                start_s, samples = next(found)
+                power, hop_s = band_power(samples, source.sample_rate, FRAME_S, overlap=False)
+                known[span] = start_s, hop_s, np.log(power @ band_filter(power.shape[1], 1, 0, 2))
+            self._known[place, span] = known[span]
+            if len(self._known) > _MOST_EXCERPTS:
+                del self._known[next(iter(self._known))]
+            yield known[span]
+
+
 class LastingFinder:
     """The finder for a class of long sounds."""
 
-    def __init__(self, ranker: Ranker, lesson: Lesson) -> None:
-        self._ranker, self._lesson, self._table = ranker, lesson, ranker.table
+    def __init__(self, ranker: Ranker, lesson: Lesson, recent: RecentLevels) -> None:
+        self._ranker, self._lesson, self._table, self._recent = ranker, lesson, ranker.table, recent
         rises = [(each.cells.values - each.cells.backgrounds)[:, LEVEL].mean(axis=0) for each in lesson.yes]
         regions = np.nan_to_num(rises).clip(0).mean(axis=0) + 0.05
         n_bands = self._table.n_bands
@@ -105,23 +130,21 @@ class LastingFinder:
         by_place, edges = defaultdict[int, list[tuple[float, int, float]]](list), Edges()
         for hit in hits:
             by_place[hit.place] += [(hit.onset, 1, sum(hit.span) / 2), (hit.offset, -1, sum(hit.span) / 2)]
-        reach = self._seek_s + _STEP_S
+        reach = math.ceil(4 * (self._seek_s + _STEP_S)) / 4  # rounded, so that an answer seldom changes it
         with progress(f"Finding {self._lesson.label}", len(by_place), "files") as advance:
             for place, own in by_place.items():
                 if source := source_of(self._table, place):
                     own.sort()
-                    found = excerpts(source, [(time - reach, time + reach) for time, _, _ in own])
-                    for (time, sign, middle), (start_s, samples) in zip(own, found, strict=True):
-                        times, steps = self._steps(start_s, samples, source.sample_rate, sign)
+                    found = self._recent.of(place, source, [(time - reach, time + reach) for time, _, _ in own])
+                    for (time, sign, middle), excerpt in zip(own, found, strict=True):
+                        times, steps = self._steps(*excerpt, sign)
                         steps *= (sign * (times - middle) < 0) & (abs(times - time) <= self._seek_s)
                         edges[place, time, sign] = float(times[steps.argmax()]) if (steps > _LEAST_STEP).any() else time
                 advance(1)
         return edges
 
-    def _steps(self, start_s: float, samples: Floats, sample_rate: int, sign: int) -> tuple[Floats, Floats]:
+    def _steps(self, start_s: float, hop_s: float, levels: Floats, sign: int) -> tuple[Floats, Floats]:
         """Return times in an excerpt, and how far the class's bands rise there; or fall, for a `sign` of -1."""
-        power, hop_s = band_power(samples, sample_rate, FRAME_S, overlap=False)
-        levels = np.log(power @ band_filter(power.shape[1], 1, 0, 2))
         change = _step_filter(len(levels), round(_STEP_S / hop_s)) @ levels
         weights = self._profile[: levels.shape[1]]
         steps = np.sqrt(np.maximum(sign * change, 0) ** 2 @ weights / weights.sum())
