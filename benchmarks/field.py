@@ -71,22 +71,28 @@ def show_faults(model, folder):
     print("  seconds of events with faults:", ", ".join(f"{name} {total:.1f}" for name, total in totals.items()))
 
 
-def simulated_verdicts(model, truth, skipped):
-    """Answer from the full labels, for each class in turn, its best detections: at most two from a recording."""
-    asked, queues = Counter(), {label: [] for label in model.classes}
+def simulated_verdicts(model, audio, labels):
+    """Answer from the full labels: half on the model's best detections, and half on what a search then asks."""
+    truth, skipped = earmark.load_dataset(audio), earmark.read_events(labels).durations
+    real, verdicts = truth.events.by_recording(), []
     paths = [each.path for each in truth.recordings if each.name not in skipped]
-    for event in sorted(found(model.adjusted(threshold=0.01), paths), key=lambda event: -event.confidence):
-        asked[event.filename, event.label] += 1
-        if asked[event.filename, event.label] <= 2:
-            queues[event.label].append(event)
-    real = truth.events.by_recording()
 
-    def answered(event):
-        own = (each for each in real[event.filename] if each.label == event.label)
-        heard = any(each.onset < event.offset and event.onset < each.offset for each in own)
-        return replace(event, verdict="yes" if heard else "no")
+    def answer(events, until):
+        """Take each class in turn, and at most two of its events from a recording."""
+        asked, queues = Counter(), {label: [] for label in model.classes}
+        for event in sorted(events, key=lambda event: -event.confidence):
+            asked[event.filename, event.label] += 1
+            if asked[event.filename, event.label] <= 2:
+                queues[event.label].append(event)
+        for event in [*filter(None, chain(*zip_longest(*queues.values())))][: until - len(verdicts)]:
+            own = (each for each in real[event.filename] if each.label == event.label)
+            heard = any(each.onset < event.offset and event.onset < each.offset for each in own)
+            verdicts.append(replace(event, verdict="yes" if heard else "no"))
 
-    verdicts = [answered(event) for event in [*filter(None, chain(*zip_longest(*queues.values())))][:N_VERDICTS]]
+    answer(found(model.adjusted(threshold=0.1), paths), N_VERDICTS // 2)
+    examples = earmark.load_dataset(audio, labels=labels)
+    while len(verdicts) < N_VERDICTS:
+        answer(earmark.search(examples, paths, ask=4, verdicts=verdicts, jobs=1).results, N_VERDICTS)
     print(f"  {len(verdicts)} verdicts, of which {sum(event.verdict == 'yes' for event in verdicts)} are yes")
     return Events(verdicts)
 
@@ -124,7 +130,7 @@ def three_species(data, _):
     audio, labels = data / "nips4b/train", data / "nips4b/three-species-train.tsv"
     test = data / "nips4b/test", data / "nips4b/three-species-test.tsv"
     show_scores(model := trained(audio, labels=labels, unlabelled=audio), *test)
-    verdicts = simulated_verdicts(model, earmark.load_dataset(audio), earmark.read_events(labels).durations)
+    verdicts = simulated_verdicts(model, audio, labels)
     with tempfile.TemporaryDirectory() as folder:
         earmark.write_events(verdicts, table := Path(folder, "verdicts.tsv"))
         show_scores(trained(audio, labels=[labels, table], unlabelled=audio), *test)

@@ -81,6 +81,31 @@ def test_a_low_sound_gets_long_frames_and_low_bands(tmp_path):
     assert 45 < feature.fmax < 500
 
 
+def fitted(dataset):
+    (feature,) = fitted_features(dataset, Scale.of(dataset), RATE, 3480, None).members
+    return feature
+
+
+def test_insects_that_pulse_all_night_do_not_widen_an_owls_bands(tmp_path):
+    rng, recordings = np.random.default_rng(0), []
+    for _ in range(3):
+        sweep(samples := noise(rng, 8), 4, 1, [300, 330])
+        for onset in np.arange(0, 7.7, 0.3):
+            sweep(samples, onset, 0.05, [3000, 3000])
+        recordings.append((samples, [(4, 5)]))
+    assert 330 < fitted(earmark.load_dataset(write(tmp_path, recordings))).fmax < 1500
+
+
+@pytest.mark.parametrize(("length", "frame"), [(1, 0.04), (5, 0.16)])
+def test_a_sound_too_faint_to_measure_gets_its_boxs_bands_and_a_frame_to_suit_its_length(tmp_path, length, frame):
+    dataset = earmark.load_dataset(write(tmp_path, [(noise(np.random.default_rng(0), 20), [(10, 10 + length)])]))
+    (plain,) = dataset.recordings
+    boxed = replace(plain, events=(replace(plain.events[0], band_hz=(600, 900)),))
+    feature = fitted(dataset.subset([boxed]))
+    assert (fitted(dataset).fmin, fitted(dataset).fmax) == (0, 3480)
+    assert (feature.fmin, feature.fmax, feature.frame) == pytest.approx((200, 2700, frame), rel=0.03)
+
+
 def calls(rng, *kinds):
     """Eight seconds, with the user's rising call or a falling one at 1, 3 and 5 s."""
     samples = noise(rng, 8)
@@ -111,7 +136,7 @@ def from_verdicts(card):
 
 def test_unlabelled_audio_teaches_other_sounds_though_it_hides_true_ones(from_verdicts):
     found = from_verdicts.detect(calls(np.random.default_rng(9), "down", "up", "down"), RATE)
-    assert [event.onset for event in found] == pytest.approx([3], abs=0.25)
+    assert np.array([(event.onset, event.offset) for event in found]) == pytest.approx(np.array([(3, 3.5)]), abs=0.2)
     assert from_verdicts.training["unlabelled"]["share_of_seconds"] < 0.2
     assert from_verdicts.training["validation"]["examples"] == {"it": 1}
 

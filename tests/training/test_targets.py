@@ -79,6 +79,11 @@ def test_a_class_is_presumed_absent_only_where_it_was_not_heard_nearby():
     assert states[[15, 60, 90]].tolist() == [[PRESENT, PRESUMED], [UNKNOWN, UNKNOWN], [UNKNOWN, PRESUMED]]
 
 
+def test_a_yes_in_unlabelled_audio_is_presumed_to_end_where_it_says():
+    states = states_of([Event(1, 1.8, "a", verdict="yes")], presumed=True)
+    assert states[[10, 20, 35, 50, 60], 0].tolist() == [UNKNOWN, PRESUMED, PRESENT, PRESUMED, UNKNOWN]
+
+
 def test_a_sure_score_is_spared_against_a_presumption_but_not_against_a_no():
     pull = {score: gradient([[ABSENT, PRESUMED]] * 10, np.full((10, 2), score)).sum(axis=0) for score in (0, 8)}
     assert pull[0][1] > pull[0][0] / 2

@@ -23,6 +23,7 @@ In this order, what is known of two sounds mixed, or of several frames together,
 
 States = NDArray[np.uint8]
 _MOMENT_ROWS = 20_000
+_FLANK_S = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +122,10 @@ def _mark(
     tagged = label in annotation.tags and not events
     # Where a class was heard once, it is likely to be heard again close by.
     states[:] = TAGGED if tagged else PRESUMED if presumed and not events else UNKNOWN
+    # Yet each sound ends where its label does, or a few yeses would teach no edges.
+    for onset, offset in events if presumed else ():
+        flank_s = min((offset - onset) / 2, _FLANK_S)
+        states[placed((max(0.0, onset - flank_s), offset + flank_s))] = PRESUMED
     for span in annotation.known(label, math.inf):
         states[placed(span)] = ABSENT
     for span in events:

@@ -1,6 +1,6 @@
 """Training the default detector: choose its audio, fit its network, and tune it on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
@@ -16,7 +16,7 @@ from earmark.support.arrays import Floats, Ints
 from earmark.support.progress import progress
 from earmark.training.backend import Standardise, export_detector
 from earmark.training.conv.examples import CROPS_S, Examples
-from earmark.training.conv.fitting import Fitting, step_count
+from earmark.training.conv.fitting import Fitting, freedom_for, step_count
 from earmark.training.conv.layout import LOOK_AHEAD_S, Layout
 from earmark.training.conv.network import ConvNetwork
 from earmark.training.conv.nothing import decoy_rows
@@ -62,7 +62,8 @@ def fit_conv(request: Request, rng: np.random.Generator) -> Detector:
     usual_s = np.median([excerpt.recording.duration_s for excerpt in holdout.excerpts]) / layout.pace
     crop_s = CROPS_S[1] if usual_s > 1.5 * CROPS_S[1] else CROPS_S[0]
     examples = Examples(frames, layout, Variation.of(frames, early.labelled, layout.mel), crop_s, rng)
-    fitting = Fitting(network, frames, examples, audio.n_steps, request.device)
+    freedom = freedom_for(_seconds(holdout.excerpts) / layout.pace)
+    fitting = Fitting(network, frames, examples, audio.n_steps, request.device, freedom)
     detector = replace(request.untuned("conv", network.window), floors=layout.floors)
 
     def heard(recordings: Dataset, numbers: Ints) -> Validation:
@@ -125,5 +126,5 @@ class _Audio:
         return cls(frames, Pools(*numbers), holdout, unlabelled, n_steps)
 
 
-def _seconds(excerpts: list[Excerpt]) -> float:
+def _seconds(excerpts: Sequence[Excerpt]) -> float:
     return sum(excerpt.recording.duration_s for excerpt in excerpts)

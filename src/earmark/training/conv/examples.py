@@ -1,18 +1,17 @@
 """Training examples: crops of the recordings, altered and mixed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 
 from earmark.features.mel import FLOOR_DB
 from earmark.model.floors import AHEAD_FRAMES
 from earmark.model.windowed import Windowed
-from earmark.support.arrays import Bools, Floats, Ints
+from earmark.support.arrays import Bools, Floats
+from earmark.training.conv.crops import NEPERS_PER_DB, Crops, equaliser_db
 from earmark.training.conv.layout import Layout
 from earmark.training.conv.sampling import Sampler
 from earmark.training.conv.variation import Variation
-from earmark.training.frames import UNKNOWN, Frames, States
+from earmark.training.frames import Frames, States
 
 BATCH_S = 64.0
 CROPS_S = (4.0, 6.4)  # the longer is better, unless the recordings are too short to fill it
@@ -21,32 +20,11 @@ ADDED_SHARES = (0.65, 0.5, 0.35)
 """How often a crop, and one added to it, is from labelled audio, from unlabelled audio if there is any, or a decoy."""
 
 MIXED_SHARE = 0.35
-FAULTY_SHARE = 0.15  # of crops, which get a step in gain, a fade or a dropout
-CHANNEL_SHARE = 0.2  # of crops, for each mark of other equipment
 TILT_DB = 3.5
 MIX_DB = 4.0
 CONTRAST = 0.12  # the most that each band's swings in level grow or shrink
 _LASTING_EVERY = 32  # frames
 _PIECE_FRAMES = 100_000
-_NEPERS_PER_DB = np.float32(np.log(10) / 10)
-
-
-@dataclass
-class _Crops:
-    """`decibels` has a row for the long floor, then the frames that the short floor needs, then the crop's own.
-
-    `silent` marks the rows that are digital silence, and `early` those before the recording's start.
-    """
-
-    decibels: Floats
-    silent: Bools
-    early: Bools
-    others: Floats
-    states: States
-
-    def forget(self, crops: int | Ints, frames: slice | Ints) -> None:
-        """Make unknown the sounds in these frames, which can no longer be heard."""
-        self.states[crops, frames] = np.minimum(self.states[crops, frames], UNKNOWN)
 
 
 class Examples:
@@ -67,15 +45,16 @@ class Examples:
         crops, parts = self._cut(sampler, size, SHARES), []
         if self._floors:
             self._mix(crops, self._cut(sampler, round(size * MIXED_SHARE), ADDED_SHARES))
-            self._degrade(crops.decibels)
-            self._add_faults(crops)
-            crops.decibels[crops.silent | crops.early] = FLOOR_DB
-            parts.append(np.stack([self._floors.views(each[1:], self._lead - 1, each[0]) for each in crops.decibels]))
+            crops.degrade(self._variation.mask, self._rng)
+            crops.add_faults(self._rng)
+            if self._floors.long:
+                crops.add_earlier_steps(self._rng)
+            parts.append(crops.views(self._floors))
         parts += [crops.others] * bool(crops.others.size)
-        states = crops.states.reshape(size, -1, self._layout.stride, crops.states.shape[2]).max(axis=2)
+        states = crops.step_states(self._layout.stride)
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2), states
 
-    def _cut(self, sampler: Sampler, count: int, shares: tuple[float, float, float]) -> _Crops:
+    def _cut(self, sampler: Sampler, count: int, shares: tuple[float, float, float]) -> Crops:
         """Cut crops, each played at its own speed. A recording shorter than a crop is looped."""
         rng, frames, anchors = self._rng, self._frames, sampler.draw(count, shares)
         recordings = np.searchsorted(frames.bounds, anchors, "right") - 1
@@ -99,7 +78,7 @@ class Examples:
                 decibels[:, 0] = [self._lasting_of(each)[end] for each, end in zip(recordings, ends, strict=True)]
             decibels = self._recoloured(decibels)
         states = np.stack([*map(sampler.states, recordings.tolist(), indices[:, own])])
-        return _Crops(decibels, silent, early, rows[:, own][..., self._layout.others], states)
+        return Crops(decibels, silent, early, rows[:, own][..., self._layout.others], states)
 
     def _lasting_of(self, recording: int) -> Floats:
         if recording not in self._lasting and self._floors:
@@ -120,15 +99,14 @@ class Examples:
         shift = shift * np.minimum(place * 4, 1)  # the mel scale is linear at the bottom
         source = np.clip((place + shift) * (bands - 1), 0, bands - 1).astype(np.float32)
         interpolation = np.maximum(0, 1 - np.abs(source[:, None, :] - np.arange(bands, dtype=np.float32)[:, None]))
-        orders = np.arange(1, 6)[:, None]
-        curve = rng.normal(0, TILT_DB, (count, 1, len(orders))) @ (np.cos(np.pi * orders * place) / orders)
+        curve = equaliser_db(count, bands, TILT_DB, rng)[:, None]
         contrast = rng.uniform(-CONTRAST, CONTRAST, (count, 1, 1)).astype(np.float32)
         # NumPy's own threads would fight with those that train.
         shifted: Floats = torch.bmm(*map(torch.from_numpy, (decibels, interpolation * (1 + contrast)))).numpy()
         shifted += (curve - shifted[:, ::8].mean(axis=1, keepdims=True) * contrast / (1 + contrast)).astype(np.float32)
         return shifted
 
-    def _mix(self, crops: _Crops, more: _Crops) -> None:
+    def _mix(self, crops: Crops, more: Crops) -> None:
         """Add the power of `more` to the first crops, at like levels.
 
         Other features cannot be added, so the louder's are kept,
@@ -144,49 +122,10 @@ class Examples:
             louder = other[:, self._lead :].max(axis=2) > one[:, self._lead :].max(axis=2)
             own[louder] = more.others[louder]
             own[..., slow] = greater
-        weaker = np.exp(np.minimum(np.abs(one - other), 60) * -_NEPERS_PER_DB)
-        one[:] = np.maximum(one, other) + np.log(1 + weaker) / _NEPERS_PER_DB
+        weaker = np.exp(np.minimum(np.abs(one - other), 60) * -NEPERS_PER_DB)
+        one[:] = np.maximum(one, other) + np.log(1 + weaker) / NEPERS_PER_DB
         crops.silent[:count] &= more.silent
         crops.states[:count] = np.maximum(crops.states[:count], more.states)
-
-    def _degrade(self, decibels: Floats) -> None:
-        """Blank a range of bands and a moment, and sometimes add the marks of other equipment."""
-        rng, (_, length, bands) = self._rng, decibels.shape
-        for crop, usual in zip(decibels, decibels[:, ::8].mean(axis=1), strict=True):
-            width = round(rng.uniform(0, self._variation.mask) * bands)
-            low, moment = rng.integers(-width // 2, bands), rng.integers(self._lead, length)
-            masked = slice(max(0, low), low + width)
-            crop[:, masked] = usual[masked]
-            crop[moment : moment + rng.integers(self.length // 50 + 1)] = usual
-            if rng.random() < CHANNEL_SHARE:  # a codec or a lower rate
-                above = np.arange(bands) - rng.uniform(0.7, 1) * bands
-                crop -= np.clip(above * np.exp(rng.uniform(0, 4)), 0, rng.uniform(10, 90)).astype(np.float32)
-                np.maximum(crop, np.where(above > 0, FLOOR_DB, -np.inf).astype(np.float32), out=crop)
-            if rng.random() < CHANNEL_SHARE:  # an offset, a hum or a whine
-                low = 0 if rng.random() < 0.6 else rng.integers(bands)
-                own = slice(low, low + rng.integers(1, 3))
-                crop[:, own] = np.maximum(crop[:, own], usual[own] + rng.uniform(0, 30))
-            if rng.random() < CHANNEL_SHARE / 2:  # a rumble filter
-                crop -= (np.exp(-np.arange(bands) / rng.uniform(1, 8)) * rng.uniform(0, 35)).astype(np.float32)
-
-    def _add_faults(self, crops: _Crops) -> None:
-        """Give some crops a step in gain, a fade or a dropout. None of them is a sound."""
-        rng, length = self._rng, crops.decibels.shape[1]
-        for index in np.flatnonzero(rng.random(len(crops.decibels)) < FAULTY_SHARE).tolist():
-            at, span = rng.integers(1, length), int(np.exp(rng.uniform(0, np.log(self._lead))))
-            ramp, kind = np.clip((np.arange(length) - at) / span, 0, 1)[:, None], rng.integers(4)
-            if kind == 0:
-                crops.decibels[index, at:] += rng.uniform(-15, 25)
-            elif kind == 1:
-                crops.decibels[index] += rng.uniform(-15, 25) * ramp
-            elif kind == 2:  # a fade in, after silence
-                crops.decibels[index, 1:] += 20 * np.log10(ramp[1:] + 0.01)
-                crops.silent[index, 1:at] = True
-            else:  # a dropout, to zeros or to the recorder's own noise
-                crops.decibels[index, at : at + span] -= rng.uniform(5, 40)
-                crops.silent[index, at : at + span] = rng.random() < 0.5
-                crops.forget(index, slice(max(0, at - self._lead), max(0, at + span - self._lead)))
-        crops.forget(*np.nonzero(crops.silent[:, self._lead :]))
 
 
 def _level(decibels: Floats, silent: Bools) -> Floats:

@@ -35,8 +35,15 @@ def step_count(duration_s: float, n_classes: int, effort: float) -> int:
     return math.ceil(effort * for_audio * min(max(1, n_classes / 10) ** 0.3, 2))
 
 
+def freedom_for(labelled_s: float) -> float:
+    """Return how freely the pretrained layers may change. A few labels would make them forget more than they learn."""
+    return float(np.clip(math.sqrt(labelled_s / 900), 0.3, 1))
+
+
 class Fitting:
     """A network's way through `n_steps` batches.
+
+    The hidden layers' learning rate is multiplied by `freedom`, and the last layer's divided by it.
 
     Attributes
     ----------
@@ -45,12 +52,18 @@ class Fitting:
     """
 
     def __init__(
-        self, network: ConvNetwork, frames: Frames, examples: Examples, n_steps: int, device: torch.device
+        self,
+        network: ConvNetwork,
+        frames: Frames,
+        examples: Examples,
+        n_steps: int,
+        device: torch.device,
+        freedom: float = 1,
     ) -> None:
         self._network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         self._frames, self._examples, self._n_steps, self._device = frames, examples, n_steps, device
-        self._segment_steps = network.layout.steps(SEGMENT_S)
+        self._segment_steps, self._freedom = network.layout.steps(SEGMENT_S), freedom
         self._optimiser, self._step = Optimiser(network, network.head[-1]), 0
         states = network.state_dict().values(), self.averaged.state_dict().values()
         self._pairs = [pair for pair in zip(*states, strict=True) if pair[0].is_floating_point()]
@@ -66,7 +79,8 @@ class Fitting:
                 logits = self._network(*to_device(self._device, rows)).float()
             torch.autograd.backward(loss(logits, torch.from_numpy(states).to(self._device), self._segment_steps))
             done = (step + 0.5) / self._n_steps
-            self._optimiser.step(LEARNING_RATE * min(done / _WARM_UP, 1 - done))
+            rate = LEARNING_RATE * min(done / _WARM_UP, 1 - done)
+            self._optimiser.step(rate * self._freedom, rate / self._freedom)
             for own, mean in self._pairs:
                 mean.lerp_(own, min(1, max(8 / (step + 1), 1 / (AVERAGED * self._n_steps))))
             self._step += 1

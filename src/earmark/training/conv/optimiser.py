@@ -24,12 +24,14 @@ class Optimiser:
         self._network = network
         self._momenta = {each: torch.zeros_like(each) for each in network.parameters() if each not in plain}
         rest = [each for each in network.parameters() if each in plain]
-        self._adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        last = {*output.parameters()}
+        groups = [{"params": [each for each in rest if (each in last) == wanted]} for wanted in (False, True)]
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
-        """Take one step at this learning rate."""
-        self._adam.param_groups[0]["lr"] = rate
+    def step(self, rate: float, output_rate: float) -> None:
+        """Take one step at these learning rates, of the hidden layers and the last."""
+        self._adam.param_groups[0]["lr"], self._adam.param_groups[1]["lr"] = rate, output_rate
         self._adam.step()
         for weights, momentum in self._momenta.items():
             if weights.grad is not None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import convolve1d
 
 from earmark.audio import read
 from earmark.datasets import Dataset, Recording
@@ -22,6 +24,7 @@ BANDS = 96
 _MOST_HALVINGS = 5
 _MIN_FRAME_SAMPLES = 64
 _LONGEST_FRAME_S = 0.16
+_LASTING_S = 3.0
 _FEWEST_BANDS = 32
 _EVENTS_HEARD = 200
 _CLEAR_DB = 4.0
@@ -30,10 +33,11 @@ _MARGIN = 3.0  # as a ratio of frequencies, on each side
 
 @dataclass(frozen=True)
 class Scale:
-    """The step that a data set needs, and how long its long sounds last."""
+    """The step that a data set needs, and how long its long sounds and its brief ones last."""
 
     step_s: float = STEP_S
     longest_s: float = 0.0
+    brief_s: float = 0.0
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Scale":
@@ -46,7 +50,8 @@ class Scale:
             min(brief / 1.5, max(3 * pause, brief / 4))
         )  # Events that touch can be parted at four steps each.
         halvings = sum(STEP_S / 2**count > needed_s for count in range(_MOST_HALVINGS))
-        return cls(STEP_S / 2**halvings, max((float(np.quantile(own, 0.9)) for own in lengths), default=0.0))
+        longest_s = max((float(np.quantile(own, 0.9)) for own in lengths), default=0.0)
+        return cls(STEP_S / 2**halvings, longest_s, float(min(map(np.median, lengths), default=0)))
 
 
 def events_by_class(dataset: Dataset, classes: Sequence[str] = ()) -> list[list[Event]]:
@@ -81,7 +86,8 @@ def fitted_features(dataset: Dataset, scale: Scale, rate: int, top_hz: float, ch
     low, high = _heard_range(dataset, rate, step_s, channel)
     low, high = float(int(low / _MARGIN)), float(int(min(high * _MARGIN, top_hz)))
     # A low sound needs a long frame to be told from its neighbours, and a short frame has only wide bands to give.
-    frame_s = step_s
+    # Where every sound lasts, a long frame blurs nothing and lifts a faint tone out of the noise.
+    frame_s = _LONGEST_FRAME_S if scale.brief_s > _LASTING_S else step_s
     while (high - low) * frame_s < _FEWEST_BANDS and frame_s < _LONGEST_FRAME_S * step_s / STEP_S:
         frame_s *= 2
     high = min(max(high, low + _FEWEST_BANDS / frame_s), float(int(top_hz)))
@@ -110,29 +116,35 @@ def _heard_range(dataset: Dataset, rate: int, step_s: float, channel: int | None
             some = events[:: math.ceil(len(events) / max(3, min(30, _EVENTS_HEARD // len(classes)))) or 1]
             rises = [_rise_db(recordings[event.filename], event, rate, length, channel) for event in some]
             typical = np.quantile(rises, 0.7, axis=0) if rises else hertz * 0
-            if typical.max() < 2 * _CLEAR_DB:
+            if typical.max() < 1.5 * _CLEAR_DB:
                 return 0.0, math.inf
-            heard = hertz[typical >= max(_CLEAR_DB, typical.max() / 3)]
+            heard = hertz[typical >= max(_CLEAR_DB, typical.max() / 2)]
             low, high = min(low, heard[0]), max(high, heard[-1] + hertz[1])
             advance(1)
     return low, high
 
 
 def _rise_db(recording: Recording, event: Event, rate: int, length: int, channel: int | None) -> Floats:
-    """Return how far each frequency rises at an event's start above its usual level in the time around that."""
+    """Return how far each frequency rises at an event's start above the quieter stretches of that length around it."""
+    if event.band_hz:  # The box that somebody drew says so better than the audio can.
+        hertz = np.fft.rfftfreq(length, 1 / rate)
+        return np.where((hertz >= event.band_hz[0] - hertz[1]) & (hertz <= event.band_hz[1]), 2 * _CLEAR_DB, 0.0)
     during_s = min(event.offset - event.onset, 1.0)
     start_s = max(0.0, min(event.onset, recording.duration_s - 0.01) - 3 * max(during_s, length / rate))
     lead = round((event.onset - start_s) * rate)
     samples, _ = read(
         recording.path, rate=rate, channel=channel, start=start_s, duration=lead / rate + 1.5 * during_s + length / rate
     )
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (0, length)), length)[:: length // 4]
+    frames = sliding_window_view(np.pad(samples, (0, length)), length)[:: length // 4]
     power = np.abs(np.fft.rfft(frames * np.hanning(length))) ** 2 + 1e-12
     first = min(max(0, round(4 * lead / length) - 2), len(power) - 1)
-    during = power[first : first + 1 + round(4 * during_s * rate / length)].mean(axis=0)
-    rise: Floats = 10 * np.log10(_across(during) / _across(np.median(power, axis=0) / math.log(2)))
+    # Like is compared with like: an insect's pulses raise the mean of any stretch far above their usual frame.
+    count = min(1 + round(4 * during_s * rate / length), len(power) - first)
+    means = _across(sliding_window_view(power, count, axis=0).mean(axis=2))
+    rise: Floats = 10 * np.log10(means[first] / np.quantile(means, 0.25, axis=0))
     return rise
 
 
 def _across(power: Floats) -> Floats:
-    return np.convolve(power, np.ones(5), "same")
+    summed: Floats = convolve1d(power, np.ones(5), mode="constant")
+    return summed
