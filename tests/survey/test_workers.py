@@ -104,9 +104,11 @@ def test_a_hundred_files_are_few_unless_they_are_large(tmp_path):
 
 
 def test_a_parent_that_only_shares_out_work_does_not_load_the_compiler():
-    code = "import sys, earmark; earmark.detect, earmark.summary, earmark.load(sys.argv[1]); print(*sys.modules)"
+    code = "import sys, earmark; earmark.detect, earmark.info, earmark.load(sys.argv[1]); print(*sys.modules)"
     stored = Path(__file__).parents[1] / "compatibility" / "v2" / "conv.earmark"
-    assert "numba" not in subprocess.check_output([sys.executable, "-c", code, stored], text=True).split()
+    assert {"numba", "scipy"}.isdisjoint(
+        subprocess.check_output([sys.executable, "-c", code, stored], text=True).split()
+    )
 
 
 def test_an_unguarded_script_runs_once_and_needs_no_extra(tmp_path, model, site):

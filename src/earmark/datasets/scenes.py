@@ -7,8 +7,6 @@ import numpy as np
 
 from earmark.audio import read
 from earmark.datasets.dataset import Recording
-from earmark.datasets.decoys import decoy
-from earmark.datasets.decoys.parts import add_at
 from earmark.labels import Event
 from earmark.labels.text import number_text
 from earmark.support.arrays import Floats, Ints, to_samples
@@ -70,6 +68,9 @@ class Mixer:
         return samples, [replace(event, columns={TRUE_LEVEL: number_text(db)}) for event, db in levels], used
 
     def _add_decoys(self, samples: Floats) -> None:
+        from earmark.datasets.decoys import decoy
+        from earmark.datasets.decoys.parts import add_at
+
         (random,) = self.random.spawn(1)  # so that the rest of a scene is the same with decoys or without
         for _ in range(random.poisson(self.decoys * self.n_samples / self.rate / 60)):
             sound = decoy(random, self.rate) * 10 ** (random.uniform(*_DECOY_DB) / 20)
