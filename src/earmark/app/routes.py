@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from inspect import signature
 from pathlib import Path
@@ -51,8 +52,10 @@ def application(session: Session) -> Starlette:
 
 
 def _page_first(app: ASGIApp, precedence: Precedence) -> ASGIApp:
+    """Let every request go before the server's own work, but for a search, which is such work."""
+
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        with precedence.request():
+        with nullcontext() if scope["path"].endswith("/api/search") else precedence.request():
             await app(scope, receive, send)
 
     return answer

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from earmark.app.calls.labels import Rows, rows_from
 from earmark.app.calls.results import GROUPS
 from earmark.app.session import Session
@@ -34,9 +36,10 @@ def search(session: Session, label: str, teach: bool, skip: Rows, count: int) ->
         raise InputError("The card is not ready to search yet.")
     with session.answers() as answers:
         rows = [row for row in _with_skipped(answers.rows.values(), skip) if row.filename in index.recordings]
-    with session.searching:
+    # On one core and giving way, since the user goes on answering while the next page is ranked.
+    with session.searching, threadpool_limits(1):
         find = index.ask if teach else partial(index.search, answered=False)
-        return [*map(as_json, find(rows, count, classes=[label]))]
+        return [*map(as_json, find(rows, count, classes=[label], progress=lambda _: session.precedence.give_way()))]
 
 
 def groups(session: Session) -> Any:

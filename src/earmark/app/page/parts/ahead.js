@@ -1,7 +1,7 @@
 /** The next page of a search, ranked while this one is answered, since ranking a large card takes a moment. */
 
 /** The most answers that a page may have been ranked without. */
-const MOST_BEHIND = 4;
+const MOST_BEHIND = 6;
 
 export class Ahead {
   /** @type {{verdicts: string[], rows: Promise<Row[] | null>}[]} The last ranking that ended, and any that runs. */
