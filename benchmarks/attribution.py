@@ -8,7 +8,7 @@ A detector should have been trained on the other folds. A class that it misses i
 
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 import earmark
 
 LEAST_SHARE = 0.03
+USES_OF_A_CLASS, CLIPS_IN_A_CROWD = 60, 10  # `mix` uses each class this often, however few scenes it may fill.
 
 
 def errors(scenes, events):
@@ -34,16 +35,22 @@ def errors(scenes, events):
 def main(table, fold, detector=None):
     clips = earmark.load_dataset(table)
     clips = clips.subset(clip for clip in clips.recordings if clip.fold == fold)
-    print("| Events | Sources | Missed | Median, dB | 90th percentile, dB |\n| --- | ---: | ---: | ---: | ---: |")
-    with tempfile.TemporaryDirectory() as folder:
-        earmark.mix(clips, scenes := Path(folder), scenes=100, decoys=0)
-        tables = {"True labels": scenes / "events.tsv"}
-        if detector:
-            tables["Detections"] = earmark.detect(detector, scenes, jobs=1).results
-        for name, events in tables.items():
-            found = errors(scenes, events)
+    crowded = USES_OF_A_CLASS * len(clips.classes) // CLIPS_IN_A_CROWD
+    print("| Scenes | Events | Sources | Missed | Median, dB | 90th percentile, dB |")
+    print("| --- | --- | ---: | ---: | ---: | ---: |")
+    for kind, n_scenes, seeds in (("Usual", 100, [0]), ("Crowded", crowded, [0, 1, 2])):
+        by_events = defaultdict(list)
+        for seed in seeds:
+            with tempfile.TemporaryDirectory() as folder:
+                earmark.mix(clips, scenes := Path(folder), scenes=n_scenes, decoys=0, seed=seed)
+                by_events["True labels"] += errors(scenes, scenes / "events.tsv")
+                if detector and kind == "Usual":
+                    by_events["Detections"] += errors(scenes, earmark.detect(detector, scenes, jobs=1).results)
+        for name, found in by_events.items():
             median, high = np.percentile(found, [50, 90], method="higher")
-            print(f"| {name} | {len(found)} | {np.isinf(found).sum()} | {median:.2f} | {high:.2f} |")
+            print(
+                f"| {kind} | {name} | {len(found)} | {np.isinf(found).sum()} | {median:.2f} | {high:.2f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

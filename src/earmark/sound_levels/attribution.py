@@ -17,10 +17,12 @@ from earmark.sound_levels.third_octaves import CENTRES_HZ
 from earmark.support.arrays import Bools, Floats, Ints
 from earmark.support.compiled import kernel
 
-_LEVEL_ROUNDS, _FREE_ROUNDS, _ROUNDS_TO_SETTLE = 10, 20, 3
+_LEVEL_ROUNDS, _FREE_ROUNDS, _ROUNDS_TO_SETTLE = 10, 25, 3
 # Priors are weighed in bands' worth of evidence.
-_LIKE_NEIGHBOURS, _LIKE_MEAN, _LIKE_CLASS = 0.7, 0.2, 1.5
-_LEAST_VARIANCE = 0.05
+_LIKE_NEIGHBOURS, _LIKE_MEAN, _LIKE_CLASS = 0.7, 0.12, 1.5
+_MOST_OF_CLASS = 4  # Each other event of a class adds to its prior, up to this many.
+# The variance of the logarithm of an event's gains. Until it is heard clearly, an event is taken to be unsteady.
+_LEAST_VARIANCE, _FIRST_VARIANCE, _FIRST_FRAMES = 0.02, 8, 0.3
 _WEIGHTS = np.minimum(CENTRES_HZ / 1000, 1).astype(np.float32)  # A narrow band's level is less sure.
 _RESIDUAL_FRAMES = 100
 _FLOOR = np.float32(1e-12)
@@ -81,21 +83,20 @@ def _fit(
     power: Floats, residual: Floats, row: Ints, edges: Ints, spectra: Floats, classes: Ints, weights: Floats
 ) -> Floats:
     """Improve the `spectra` in place, and return the gains. Event k's lie from `edges[k]`, and are heard in `row`."""
-    gains, firmness = np.ones(len(row), np.float32), np.ones((len(spectra), 2))
+    gains, firmness = np.ones(len(row), np.float32), np.full((len(spectra), 2), 1 / _FIRST_VARIANCE)
+    pulls = _LIKE_CLASS * np.minimum(np.bincount(classes)[classes] - 1, _MOST_OF_CLASS)
     for done in range(_LEVEL_ROUNDS + _FREE_ROUNDS):
-        if done >= _LEVEL_ROUNDS:
-            inverse = np.float32(1) / _modelled(residual, row, edges, gains, spectra)
+        whole, level = _modelled(residual, row, edges, gains, spectra), done < _LEVEL_ROUNDS
+        if not level:
             for event in range(len(spectra)):
                 own = slice(edges[event], edges[event + 1])
-                steady = _update_gains(power, inverse, row[own], gains[own], spectra[event], weights, firmness[event])
+                steady = _update_gains(power, whole, row[own], gains[own], spectra[event], weights, firmness[event])
                 if done >= _LEVEL_ROUNDS + _ROUNDS_TO_SETTLE:
                     firmness[event, 0], firmness[event, 1] = steady
-        whole, usual = _modelled(residual, row, edges, gains, spectra), _like_class(spectra, classes, weights)
+        usual = _like_class(spectra, classes, weights)
         for event in range(len(spectra)):
             own = slice(edges[event], edges[event + 1])
-            step = _spectrum_step(
-                power, whole, row[own], gains[own], spectra[event], usual[event], done < _LEVEL_ROUNDS
-            )
+            step = _spectrum_step(power, whole, row[own], gains[own], spectra[event], usual[event], pulls[event], level)
             for at in range(edges[event], edges[event + 1]):
                 here, gain = np.uintp(row[at]), gains[at]
                 for band in range(len(step)):
@@ -118,9 +119,12 @@ def _modelled(residual: Floats, row: Ints, edges: Ints, gains: Floats, spectra: 
 
 @kernel
 def _update_gains(
-    power: Floats, inverse: Floats, row: Ints, gains: Floats, spectrum: Floats, weights: Floats, firmness: Floats
+    power: Floats, whole: Floats, row: Ints, gains: Floats, spectrum: Floats, weights: Floats, firmness: Floats
 ) -> tuple[float, float]:
-    """Update one event's gains, and return how steady it is from frame to frame, and over its length."""
+    """Update one event's gains and the `whole`, and return how steady it is from frame to frame, and over its length.
+
+    Each gain sees those that were updated before it. Updated all at once, they overshoot together and swing.
+    """
     logs = np.log(gains)
     middle = logs.mean()
     mean, previous, jitter, spread, evidence = np.exp(middle), gains[0], 0.0, 0.0, 0.0
@@ -128,8 +132,9 @@ def _update_gains(
         here, gain, after = np.uintp(row[at]), gains[at], min(at + 1, len(gains) - 1)
         up = down = clear = _ZERO
         for band in range(len(spectrum)):
-            share = gain * spectrum[band] * inverse[here, band]
-            up += weights[band] * share * power[here, band] * inverse[here, band]
+            inverse = np.float32(1) / whole[here, band]
+            share = gain * spectrum[band] * inverse
+            up += weights[band] * share * power[here, band] * inverse
             down += weights[band] * share
             clear += weights[band] * share * share
         near = np.sqrt(previous * gains[after])
@@ -139,19 +144,22 @@ def _update_gains(
         )
         ratio = (up + to_near * near + to_mean * mean) / (down + (to_near + to_mean) * gain)
         # Small steps are made half as long again, which saves rounds.
-        gains[at] = max(gain * ratio * np.sqrt(min(max(ratio, 0.25), 4)), _FLOOR)
+        gains[at] = max(gain * max(ratio, 0.25) * np.sqrt(min(max(ratio, 0.25), 4)), _FLOOR)
+        previous = gains[at]
+        for band in range(len(spectrum)):
+            whole[here, band] += (previous - gain) * spectrum[band]
         # Only frames in which the event stands out say how steady it is.
-        weight, previous = (clear / (clear + 3)) ** 2, gain
+        weight = (clear / (clear + 2)) ** 2
         jitter += weight * (2 * logs[at] - logs[max(at - 1, 0)] - logs[after]) ** 2
         spread += weight * (logs[at] - middle) ** 2
         evidence += weight
-    least = _LEAST_VARIANCE * evidence + 1
-    return (evidence + 1) / (jitter + least), (evidence + 1) / (spread + least)
+    least = _LEAST_VARIANCE * evidence + _FIRST_VARIANCE * _FIRST_FRAMES
+    return (evidence + _FIRST_FRAMES) / (jitter + least), (evidence + _FIRST_FRAMES) / (spread + least)
 
 
 @kernel
 def _spectrum_step(
-    power: Floats, whole: Floats, row: Ints, gains: Floats, spectrum: Floats, usual: Floats, level: bool
+    power: Floats, whole: Floats, row: Ints, gains: Floats, spectrum: Floats, usual: Floats, pull: float, level: bool
 ) -> Floats:
     """Return what to add to one event's spectrum.
 
@@ -170,7 +178,7 @@ def _spectrum_step(
             shares[band] += share
             scatter[band] += (share * miss) ** 2
     for band in range(len(spectrum)):
-        now, pull = spectrum[band], _LIKE_CLASS * (usual[band] > 0)
+        now = spectrum[band]
         push = slope[band] + pull * 2 * (usual[band] - now) / (usual[band] + now)
         if level:
             push -= np.sqrt(scatter[band]) * (1 - curve[band] / shares[band])
