@@ -6,6 +6,7 @@ The error is that of a class's LAE in a scene of 30 s, for classes with at least
 A detector should have been trained on the other folds. A class that it misses in a scene has an infinite error.
 """
 
+import math
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -16,7 +17,7 @@ import numpy as np
 import earmark
 
 LEAST_SHARE = 0.03
-USES_OF_A_CLASS, CLIPS_IN_A_CROWD = 60, 10  # `mix` uses each class this often, however few scenes it may fill.
+N_SCENES, CLIPS_IN_A_CROWD = 100, 10
 
 
 def errors(scenes, events):
@@ -35,12 +36,13 @@ def errors(scenes, events):
 def main(table, fold, detector=None):
     clips = earmark.load_dataset(table)
     clips = clips.subset(clip for clip in clips.recordings if clip.fold == fold)
-    crowded = USES_OF_A_CLASS * len(clips.classes) // CLIPS_IN_A_CROWD
+    # `mix` crowds its scenes only to use every clip, and every class as often as the largest.
+    few = max(Counter(clip.label for clip in clips.recordings).values()) * len(clips.classes) // CLIPS_IN_A_CROWD
     print("| Scenes | Events | Sources | Missed | Median, dB | 90th percentile, dB |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")
-    for kind, n_scenes, seeds in (("Usual", 100, [0]), ("Crowded", crowded, [0, 1, 2])):
+    for kind, n_scenes in (("Usual", N_SCENES), ("Crowded", few)):
         by_events = defaultdict(list)
-        for seed in seeds:
+        for seed in range(math.ceil(N_SCENES / n_scenes)):
             with tempfile.TemporaryDirectory() as folder:
                 earmark.mix(clips, scenes := Path(folder), scenes=n_scenes, decoys=0, seed=seed)
                 by_events["True labels"] += errors(scenes, scenes / "events.tsv")
