@@ -74,5 +74,7 @@ def measure(data):
     for peer in (pyoctaveband, acoustic_toolbox, pyfar, mosqito):
         for job, theirs in peer(samples.astype(float)).items() if find_spec(peer.__name__) else ():
             ours = partial(earmark.measure_levels, samples, RATE, bands=job == BANDS)
-            rows.append((f"{job}, 1 min", peer.__name__, best_of(ours, 15), best_of(theirs)))
+            # They take turns, as a shared host's speed drifts by a third within seconds.
+            turns = [(best_of(ours, 3), best_of(theirs, 1)) for _ in range(3 if job == BANDS else 15)]
+            rows.append((f"{job}, 1 min", peer.__name__, *np.min(turns, axis=0)))
     return sorted(rows)

@@ -53,6 +53,7 @@ def test_the_index_grows_with_the_card_and_survives_a_move(card, events, work):
     assert work[1][4:] == ["1-0.wav"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="on Windows, ctime is when a file was made")
 def test_an_edit_that_keeps_the_size_and_time_is_seen(card, events, work, caplog):
     old, path = open_index(card, "index"), card / "0-3.wav"
     status, hoots = path.stat(), [each for each in of(events, "hoot") if each.filename == path.name]

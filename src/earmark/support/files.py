@@ -66,7 +66,10 @@ def fingerprint(path: PathLike, size: int | None = None) -> str | None:
 
 
 def stamp_of(path: Path) -> bytes:
-    """Return a file's size and times, or nothing if it is missing. Tools can restore mtime, but not ctime."""
+    """Return a file's size and times, or nothing if it is missing. Tools can restore mtime, but not ctime.
+
+    On Windows, ctime is when the file was made, so there an edit that keeps the size and restores mtime is not seen.
+    """
     try:
         status = path.stat()
     except OSError:
