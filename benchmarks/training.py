@@ -1,4 +1,4 @@
-"""The CPU time to train the default detector and to detect with it, against another release, in one run.
+"""The CPU time to train the default detector and to detect with it, against another release, side by side.
 
     python benchmarks/training.py SCENES OTHER_SRC
 
@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 
@@ -29,6 +30,7 @@ def measure(source, scenes):
 
 
 if __name__ == "__main__":
-    ours, theirs = (measure(source, Path(sys.argv[1])) for source in (Path(__file__).parents[1] / "src", sys.argv[2]))
+    with ProcessPoolExecutor(2) as pool:
+        ours, theirs = pool.map(measure, [Path(__file__).parents[1] / "src", sys.argv[2]], [Path(sys.argv[1])] * 2)
     for job, own, other in zip(("train", "detect"), ours, theirs, strict=True):
         print(f"{job}: {own:.1f} s against {other:.1f} s, a ratio of {own / other:.2f}")
