@@ -47,12 +47,14 @@ def downloads(monkeypatch, saved):
     asked = []
 
     def download(repository, filename):
+        assert hub.constants.HF_HUB_ETAG_TIMEOUT * 1000 < 2**31  # milliseconds, as the system's timer counts them
         asked.append((repository, filename))
         if repository != "owner/name":
             raise OSError("404\nnot found")
         return str(saved())
 
-    monkeypatch.setitem(sys.modules, "huggingface_hub", SimpleNamespace(hf_hub_download=download))
+    hub = SimpleNamespace(hf_hub_download=download, constants=SimpleNamespace(HF_HUB_ETAG_TIMEOUT=1_500_000_000))
+    monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
     return asked
 
 

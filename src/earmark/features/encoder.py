@@ -151,7 +151,9 @@ def _download(source: str) -> Path:
     if len(parts) < 3 or not all(parts):
         raise InputError(f"{source}: write a Hugging Face file as hf:OWNER/NAME/FILE")
     with needs_extra("hub", "an encoder from Hugging Face"):
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
+    # Some mirrors ask for a wait of decades, which overflows the timer of the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         return Path(hf_hub_download("/".join(parts[:2]), parts[2]))
     except Exception as error:  # the hub's, its HTTP client's and the file system's errors share no other base
