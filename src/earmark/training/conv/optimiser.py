@@ -20,12 +20,11 @@ class Optimiser:
     """Updates a network's weights from their gradients, and clears those."""
 
     def __init__(self, network: nn.Module, output: nn.Module) -> None:
-        plain = {*output.parameters(), *(each for each in network.parameters() if each.ndim == 1)}
-        self._network = network
-        self._momenta = {each: torch.zeros_like(each) for each in network.parameters() if each not in plain}
-        rest = [each for each in network.parameters() if each in plain]
         last = {*output.parameters()}
-        groups = [{"params": [each for each in rest if (each in last) == wanted]} for wanted in (False, True)]
+        hidden = [each for each in network.parameters() if each not in last]
+        self._network = network
+        self._momenta = {each: torch.zeros_like(each) for each in hidden if each.ndim > 1}
+        groups = [{"params": [each for each in hidden if each.ndim == 1]}, {"params": [*output.parameters()]}]
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
 
     @torch.no_grad()

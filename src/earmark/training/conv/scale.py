@@ -44,14 +44,15 @@ class Scale:
         """Halve the step until most classes' events fill one and a half, and few pauses are far briefer than one."""
         classes = [events for events in events_by_class(dataset) if events]
         lengths = [lengths_of(events) for events in classes]
-        brief = np.quantile([usual for usual in map(np.median, lengths) if usual > 0] or 1, 0.25, method="lower")
+        medians = [float(np.median(own)) for own in lengths]
+        brief = np.quantile([usual for usual in medians if usual > 0] or 1, 0.25, method="lower")
         pause = short_pause([pause for events in classes for pause in pauses_of(events)])
         needed_s = float(
             min(brief / 1.5, max(3 * pause, brief / 4))
         )  # Events that touch can be parted at four steps each.
         halvings = sum(STEP_S / 2**count > needed_s for count in range(_MOST_HALVINGS))
         longest_s = max((float(np.quantile(own, 0.9)) for own in lengths), default=0.0)
-        return cls(STEP_S / 2**halvings, longest_s, float(min(map(np.median, lengths), default=0)))
+        return cls(STEP_S / 2**halvings, longest_s, min(medians, default=0.0))
 
 
 def events_by_class(dataset: Dataset, classes: Sequence[str] = ()) -> list[list[Event]]:
